@@ -1,0 +1,47 @@
+"""Measures of boxes, which are (n, 4) arrays of `x1, y1, x2, y2`."""
+
+import numpy as np
+
+from fasthough.arrays import Floats
+
+
+def sides(xyxy: Floats) -> Floats:
+    """(n, 2) widths and heights."""
+    return xyxy[..., 2:] - xyxy[..., :2]
+
+
+def centres(xyxy: Floats) -> Floats:
+    """(n, 2) x and y."""
+    return (xyxy[..., :2] + xyxy[..., 2:]) / 2
+
+
+def areas(xyxy: Floats) -> Floats:
+    return sides(xyxy).prod(axis=-1)
+
+
+def sizes(xyxy: Floats) -> Floats:
+    """The square root of the area: what `min_size` and `max_size` refer to."""
+    return np.sqrt(areas(xyxy))
+
+
+def aspects(xyxy: Floats) -> Floats:
+    """Width over height."""
+    return sides(xyxy)[..., 0] / sides(xyxy)[..., 1]
+
+
+def around(centre: Floats, width_height: Floats) -> Floats:
+    """The boxes with these centres and sides."""
+    return np.concatenate([centre - width_height / 2, centre + width_height / 2], axis=-1)
+
+
+def intersections(first: Floats, second: Floats) -> Floats:
+    """(n, m) areas shared by each pair."""
+    low = np.maximum(first[:, None, :2], second[None, :, :2])
+    high = np.minimum(first[:, None, 2:], second[None, :, 2:])
+    return np.maximum(high - low, 0).prod(axis=-1)
+
+
+def iou(first: Floats, second: Floats) -> Floats:
+    """(n, m) intersection over union of each pair."""
+    shared = intersections(first, second)
+    return shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-12)

@@ -1,0 +1,73 @@
+"""Labelled images, held by path and read only when needed."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import overload
+
+import numpy as np
+
+from fasthough.arrays import Floats, Names
+
+DEFAULT_LABEL = "object"
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One image and its boxes, in the pixels of the upright image.
+
+    Attributes:
+        path: the image file.
+        xyxy: (n, 4) corners on pixel edges; n is 0 for a background image.
+        labels: (n,) class names.
+        ignore: (m, 4) regions that count neither as object nor as background.
+        ignore_labels: (m,) the class that each region is ignored for; "" means every class.
+        image_id: the id that a COCO file gave the image.
+    """
+
+    path: Path
+    xyxy: Floats
+    labels: Names
+    ignore: Floats = field(default_factory=lambda: np.empty((0, 4)))
+    ignore_labels: Names = field(default_factory=lambda: np.empty(0, np.str_))
+    image_id: int | str | None = None
+
+
+class Dataset(Sequence[Sample]):
+    """A sequence of samples.
+
+    Attributes:
+        notes: what was dropped or changed in reading, a line each, naming the file.
+        category_ids: the id that a COCO file gave each class name.
+    """
+
+    def __init__(
+        self,
+        samples: Iterable[Sample],
+        notes: Iterable[str] = (),
+        category_ids: Mapping[str, int] | None = None,
+    ) -> None:
+        self._samples = tuple(samples)
+        self.notes = tuple(notes)
+        self.category_ids = dict(category_ids or {})
+
+    @property
+    def classes(self) -> list[str]:
+        """The names of the classes that have a box, sorted."""
+        return sorted({name for sample in self._samples for name in sample.labels.tolist()})
+
+    def __len__(self) -> int:
+        return len(self._samples)
+
+    @overload
+    def __getitem__(self, index: int) -> Sample: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Dataset": ...
+    def __getitem__(self, index: int | slice) -> "Sample | Dataset":
+        if isinstance(index, slice):
+            return Dataset(self._samples[index], self.notes, self.category_ids)
+        return self._samples[index]
+
+    def __repr__(self) -> str:
+        boxes = sum(len(sample.xyxy) for sample in self._samples)
+        return f"Dataset({len(self)} images, {boxes} boxes, classes={self.classes})"
