@@ -1,0 +1,207 @@
+"""The one conversion from a file, a Pillow image or an array to upright 8-bit pixels."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from fasthough.arrays import Bytes
+
+ImageLike: TypeAlias = str | os.PathLike[str] | Image.Image | NDArray[Any]
+
+MAX_PIXELS = 170_000_000
+IMAGE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
+    | {".avif", ".jp2", ".mpo", ".pbm", ".pgm", ".ppm", ".pnm"}
+)
+
+_UINT8 = np.dtype(np.uint8)
+_SENSOR_BITS = (8, 10, 12, 14, 16)
+_OVERSHOOT = 1 / 3  # of the range: what resampling or sharpening leaves in a float image
+_STRIP_VALUES = 1 << 18  # converted at a time, so that the temporaries stay in cache
+_UPRIGHTING = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+class Header(NamedTuple):
+    """The size of the upright image, and the EXIF orientation (1 to 8) of its stored pixels."""
+
+    width: int
+    height: int
+    orientation: int
+
+
+def read_image(image: ImageLike) -> Bytes:
+    """The upright image as C-contiguous uint8 of shape (h, w, 1) or (h, w, 3).
+
+    An array already in that form is not copied. The result may be read-only.
+
+    Raises:
+        FileNotFoundError: the file does not exist.
+        ValueError: the file is damaged, or the shape, type or values are not an image's.
+    """
+    if isinstance(image, np.ndarray):
+        return _from_array(np.asarray(image))
+    if isinstance(image, Image.Image):
+        with _naming(getattr(image, "filename", "") or "Pillow image"):
+            return _from_pillow(image)
+    if isinstance(image, str | os.PathLike):
+        with _opened(image) as opened:
+            return _from_pillow(opened)
+    raise ValueError(
+        f"an image must be a path, a Pillow image or a NumPy array, not {type(image).__name__}"
+    )
+
+
+def read_header(path: str | os.PathLike[str]) -> Header:
+    """An image file's size and orientation, without decoding it."""
+    with _opened(path) as image:
+        width, height = image.size
+        if _turn_to_apply(image) >= 5:
+            width, height = height, width
+        return Header(width, height, _orientation(image))
+
+
+def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:
+    """The width and height of the upright image, without decoding it."""
+    return read_header(path)[:2]
+
+
+def list_images(folder: str | os.PathLike[str]) -> list[Path]:
+    """The images in a folder and its subfolders, sorted by code point, hidden ones left out."""
+    if not Path(folder).is_dir():
+        raise FileNotFoundError(f"{folder}: no such folder")
+    found: list[Path] = []
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        found += filter(is_image, map(Path(parent).joinpath, names))
+    return sorted(found, key=lambda path: path.parts)
+
+
+def is_image(path: Path) -> bool:
+    """Whether the name is that of a visible image file."""
+    return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
+
+
+@contextmanager
+def _naming(source: object) -> Iterator[None]:
+    """Turn whatever a decoder raises, and they raise many things, into an error with a name."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise FileNotFoundError(f"{source}: no such image") from None
+    except UnidentifiedImageError:
+        raise ValueError(f"{source}: not an image, or a damaged one") from None
+    except Image.DecompressionBombError as error:
+        raise ValueError(f"{source}: too many pixels: {error}") from None
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise ValueError(f"{source}: cannot read the image: {error}") from error
+
+
+@contextmanager
+def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
+    # Given a name, Pillow would map the file, and a file cut short meanwhile kills the process.
+    with _naming(os.fspath(path)), Path(path).open("rb") as file, Image.open(file) as image:
+        yield image
+
+
+def _orientation(image: Image.Image) -> int:
+    # The base method reads the header alone, where PNG's own decodes the whole image.
+    try:
+        orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
+    except Exception:  # Viewers show a photograph with broken metadata as it is stored.
+        return 1
+    return int(orientation) if orientation in _UPRIGHTING else 1
+
+
+def _turn_to_apply(image: Image.Image) -> int:
+    """The orientation that is left for us to undo: Pillow turns a TIFF by itself."""
+    return 1 if image.format == "TIFF" else _orientation(image)
+
+
+def _from_pillow(image: Image.Image) -> Bytes:
+    _check_size(*image.size)
+    if (orientation := _turn_to_apply(image)) != 1:
+        image = image.transpose(_UPRIGHTING[orientation])
+    if not image.mode.startswith(("I", "F")):
+        mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
+        mode += "A" if image.has_transparency_data else ""
+        image = image if image.mode == mode else image.convert(mode)
+    return _to_bytes(np.atleast_3d(np.asarray(image)))
+
+
+def _from_array(array: NDArray[Any]) -> Bytes:
+    pixels = array[:, :, None] if array.ndim == 2 else array
+    if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4):
+        raise ValueError(
+            "an image array must have shape (height, width) or (height, width, channels) "
+            f"with 1, 3 or 4 channels, not {array.shape}"
+        )
+    height, width, _ = pixels.shape
+    _check_size(width, height)
+    return _to_bytes(pixels)
+
+
+def _check_size(width: int, height: int) -> None:
+    if not 0 < width * height <= MAX_PIXELS:
+        problem = f"over the limit of {MAX_PIXELS:,} pixels" if width * height else "empty"
+        raise ValueError(f"the image is {width} x {height}, which is {problem}")
+
+
+def _to_bytes(pixels: NDArray[Any]) -> Bytes:
+    """Scale (h, w, c) to 0..255 and, where c is 2 or 4, lay it over white."""
+    if pixels.dtype == _UINT8 and pixels.shape[2] % 2:
+        return np.ascontiguousarray(pixels)
+    if pixels.dtype.kind not in "buif":
+        raise ValueError(f"an image must hold integers, floats or booleans, not {pixels.dtype}")
+
+    colour, alpha = np.split(pixels, [3 if pixels.shape[2] >= 3 else 1], axis=2)
+    gain = np.float32(255 / _full_scale(colour))
+    # An even alpha outlines nothing, and screen grabs leave it at zero.
+    opaque = _full_scale(alpha) if alpha.size and alpha.min() != alpha.max() else None
+    result = np.empty(colour.shape, np.uint8)
+    rows = max(1, _STRIP_VALUES // colour[0].size)
+    for top in range(0, len(result), rows):
+        strip = np.s_[top : top + rows]
+        values = np.multiply(colour[strip], gain, dtype=np.float32).clip(0, 255)
+        if opaque:
+            cover = np.divide(alpha[strip], opaque, dtype=np.float32).clip(0, 1)
+            values = 255 + (values - 255) * cover
+        result[strip] = np.rint(values)
+    return result
+
+
+def _full_scale(values: NDArray[Any]) -> int:
+    """The value that stands for white, judged by the type and the brightest pixel."""
+    if values.dtype.kind == "b":
+        return 1
+    if values.dtype == _UINT8:
+        return 255
+    low, high = float(values.min()), float(values.max())
+    if not np.isfinite([low, high]).all():
+        raise ValueError("the image holds NaN or infinite values")
+    if values.dtype.kind == "f":
+        white, expected = (1 if high < 2 else 255), "0..1 or 0..255"
+        if low >= -_OVERSHOOT * max(high, 1) and high <= white * (1 + _OVERSHOOT):
+            return white
+    else:
+        expected = "0..65535"
+        if low >= 0 and high < 2**16:
+            return next(2**bits - 1 for bits in _SENSOR_BITS if high < 2**bits)
+    raise ValueError(
+        f"{values.dtype.name} pixels must lie in {expected}, but these span {low:g}..{high:g}"
+    )
