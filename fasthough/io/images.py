@@ -1,7 +1,7 @@
 """The one conversion from a file, a Pillow image or an array to upright 8-bit pixels."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -81,18 +81,30 @@ def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:
 
 def list_images(folder: str | os.PathLike[str]) -> list[Path]:
     """The images in a folder and its subfolders, sorted by code point, hidden ones left out."""
+    return list_files(folder, IMAGE_SUFFIXES)
+
+
+def list_files(
+    folder: str | os.PathLike[str], suffixes: Container[str], max_depth: int = 64
+) -> list[Path]:
+    """The visible files with these lower-case suffixes, down to `max_depth` subfolders."""
+
+    def walk(parent: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+        real = parent.resolve()
+        if real in above or len(above) > max_depth or not os.access(parent, os.R_OK | os.X_OK):
+            return
+        for entry in sorted(os.scandir(parent), key=lambda entry: entry.name):
+            path = parent / entry.name
+            if entry.name.startswith("."):
+                continue
+            if path.is_dir() if entry.is_symlink() else entry.is_dir():
+                yield from walk(path, (*above, real))
+            elif path.suffix.lower() in suffixes:
+                yield path
+
     if not Path(folder).is_dir():
         raise FileNotFoundError(f"{folder}: no such folder")
-    found: list[Path] = []
-    for parent, subfolders, names in os.walk(folder):
-        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        found += filter(is_image, map(Path(parent).joinpath, names))
-    return sorted(found, key=lambda path: path.parts)
-
-
-def is_image(path: Path) -> bool:
-    """Whether the name is that of a visible image file."""
-    return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
+    return list(walk(Path(folder), ()))
 
 
 @contextmanager

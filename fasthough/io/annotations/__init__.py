@@ -1,0 +1,98 @@
+"""Load a data set from the files that labelling tools write."""
+
+import logging
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from fasthough.dataset import DEFAULT_LABEL, Dataset
+from fasthough.io.annotations.finding import Finder
+from fasthough.io.annotations.recognition import find_parts
+from fasthough.io.annotations.records import Contents, Part, Record
+from fasthough.io.annotations.samples import by_image, make_sample
+from fasthough.io.annotations.splits import canonical, in_order
+
+__all__ = ["list_splits", "load_dataset"]
+
+logger = logging.getLogger(__name__)
+
+
+def load_dataset(
+    path: str | os.PathLike[str],
+    split: str | None = None,
+    classes: str | Iterable[str] | None = None,
+) -> Dataset:
+    """Read COCO, Pascal VOC, YOLO, LabelMe, imglab, CSV or `.groundtruth` annotations.
+
+    Only the headers of the images are read. Boxes that had to be dropped are listed in the
+    result's `notes`, and logged as warnings.
+
+    Args:
+        path: an annotation file, or a folder that holds a data set.
+        split: one of `list_splits(path)`, or an alias such as "valid". None gives every image.
+        classes: the classes to keep. Every image stays, and other objects become background.
+
+    Raises:
+        FileNotFoundError: the path, or an image that the annotations name, is missing.
+        ValueError: the annotations are damaged or ambiguous, or have no such split or class.
+    """
+    parts = find_parts(path)
+    contents = [part.read() for part in _select(parts, split, path)]
+    wanted = None
+    if classes is not None:
+        wanted = {classes} if isinstance(classes, str) else set(map(str, classes))
+        _check_classes(wanted, contents, parts, path)
+
+    finder = Finder()
+    records: dict[Path, Record] = {}
+    for content in contents:
+        for image, record in by_image(content.records, finder).items():
+            records.setdefault(image, record)
+    notes = list(dict.fromkeys(note for content in contents for note in content.notes))
+    samples = [make_sample(image, record, wanted, notes) for image, record in records.items()]
+    for note in notes:
+        logger.warning("%s", note)
+    if not any(samples):
+        raise ValueError(notes[0] if notes else f"{path}: the annotations name no images")
+    ids = {name: key for content in contents[::-1] for name, key in content.category_ids.items()}
+    return Dataset(filter(None, samples), notes, ids)
+
+
+def list_splits(path: str | os.PathLike[str]) -> list[str]:
+    """The splits of a data set: "train", "val" and "test" where present, then any others."""
+    return in_order(part.split for part in find_parts(path))
+
+
+def _select(parts: list[Part], split: str | None, path: object) -> list[Part]:
+    splits = in_order(part.split for part in parts)
+    if split is None:
+        everything = [part for part in parts if not part.repeats]
+        return sorted(everything, key=lambda part: [*splits, None].index(part.split))
+    if (name := canonical(str(split))) not in splits:
+        known = f"its splits are {', '.join(splits)}" if splits else "it is not divided into splits"
+        raise ValueError(f"{path} has no split {split!r}: {known}")
+    return [part for part in parts if part.split == name]
+
+
+def _check_classes(
+    wanted: set[str], contents: list[Contents], parts: list[Part], path: object
+) -> None:
+    """Refuse a misspelt class, but not one that is only absent from the chosen split."""
+    if not wanted:
+        raise ValueError("classes is empty; pass None to keep them all")
+    if wanted <= _class_names(contents):
+        return
+    known = _class_names(part.read() for part in _select(parts, None, path))
+    if unknown := wanted - known:
+        raise ValueError(
+            f"{path} has no class {', '.join(map(repr, sorted(unknown)))}: "
+            f"its classes are {', '.join(sorted(known))}"
+        )
+
+
+def _class_names(contents: Iterable[Contents]) -> set[str]:
+    names: set[str] = set()
+    for content in contents:
+        names.update(content.classes)
+        names.update(box.label or DEFAULT_LABEL for row in content.records for box in row.boxes)
+    return names

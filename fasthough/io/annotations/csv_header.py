@@ -1,0 +1,97 @@
+"""Find a CSV file's header row and separator, and what each column means."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from fasthough.io.annotations.records import (
+    Corners,
+    from_centre_and_sides,
+    from_corner_and_sides,
+    from_corners,
+)
+
+MAX_TITLE_LINES = 50
+
+# Names are compared in lower case, without punctuation or a leading "box" or "bbox".
+_IMAGE = "filename file imagepath imagefile imagename imagefilename filepath path image imgpath"
+_IMAGE += " imgname img fname imageid frame name"
+_LABEL = "classname labelname categoryname class label category name"
+_LABEL_WORDS = re.compile("class|label|categor|type|species|object|tag")
+_CORNERS = ["xmin ymin xmax ymax", "minx miny maxx maxy", "x1 y1 x2 y2", "x0 y0 x1 y1"]
+_CORNERS += ["left top right bottom", "xtl ytl xbr ybr"]
+_TOP_LEFTS = ["x y", "xmin ymin", "x1 y1", "left top"]
+_CENTRES = ["cx cy", "xc yc", "xcenter ycenter", "centerx centery", "xcentre ycentre"]
+_SIDES = ["w h", "width height"]
+_SHAPES = [
+    *((names, from_corners) for names in _CORNERS),
+    *((f"{at} {sides}", from_centre_and_sides) for at in _CENTRES for sides in _SIDES),
+    *((f"{at} {sides}", from_corner_and_sides) for at in _TOP_LEFTS for sides in _SIDES),
+]
+
+
+@dataclass(frozen=True)
+class Header:
+    """Where the header is, and the positions of the columns that matter.
+
+    Attributes:
+        labels: the columns whose names suggest a class.
+        others: the columns whose names say nothing.
+    """
+
+    line: int
+    separator: str
+    names: list[str]
+    image: int
+    box: list[int]
+    to_corners: Callable[[Iterable[object]], Corners]
+    size: list[int]
+    flags: list[int]
+    split: list[int]
+    labels: list[int]
+    others: list[int]
+
+
+def find_header(lines: list[str]) -> Header | None:
+    for number, line in enumerate(lines[:MAX_TITLE_LINES]):
+        for separator in ",;\t|":
+            with suppress(csv.Error):
+                names = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+                if header := _interpret(number, separator, names):
+                    return header
+    return None
+
+
+def _interpret(line: int, separator: str, names: list[str]) -> Header | None:
+    plain = [re.sub(r"\(.{0,9}\)|[\W_]", "", name.lower()) for name in names]
+    free: dict[str, list[int]] = {}
+    # `bbox_width` is the box's, where a bare `width` beside it is the image's.
+    prefixed = {name.partition("box")[2] for name in plain if name.startswith(("box", "bbox"))}
+    for position, name in enumerate(plain):
+        key = f"image{name}" if name in prefixed else re.sub("^b?box", "", name)
+        free.setdefault(key, []).append(position)
+
+    def take(*choices: str) -> list[int]:
+        """Claim the first choice whose columns are all there."""
+        for wanted in map(str.split, choices):
+            if all(name in free for name in wanted):
+                if twice := [name for name in wanted if len(free[name]) > 1]:
+                    raise ValueError(f"two columns are named {names[free[twice[0]][0]]!r}")
+                return [free.pop(name)[0] for name in wanted]
+        return []
+
+    shape = next((shape for shape in _SHAPES if free.keys() >= set(shape[0].split())), None)
+    if not shape or not (image := take(*_IMAGE.split())):
+        return None
+    box = take(shape[0])
+    size = take("imagewidth imageheight", "imgwidth imgheight", "width height")
+    flags = [at for name in ("difficult", "ignore", "iscrowd", "isgroupof") for at in take(name)]
+    split = take("split", "set", "subset")
+    labels = take(*_LABEL.split())
+    labels = labels or [found[0] for name, found in free.items() if _LABEL_WORDS.search(name)]
+    others = [found[0] for name, found in free.items() if name and name not in _IMAGE.split()]
+    return Header(
+        line, separator, names, image[0], box, shape[1], size, flags, split, labels, others
+    )

@@ -1,0 +1,126 @@
+"""CSV: a box on each row, under a header that names the columns."""
+
+import csv
+import re
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+from fasthough.io.annotations.csv_header import Header, find_header
+from fasthough.io.annotations.documents import naming, read_text
+from fasthough.io.annotations.records import (
+    Box,
+    Contents,
+    Part,
+    Record,
+    Units,
+    flag,
+    stored_size,
+    text,
+)
+from fasthough.io.annotations.splits import canonical, split_named_by
+
+Rows: TypeAlias = dict[int, list[str]]  # cells by line number
+
+SUFFIXES = (".csv", ".tsv")
+_LARGEST_FRACTION = 1.5  # A box may cross the border.
+
+
+def recognises(data: bytes) -> bool:
+    return find_header(data.decode("utf-8-sig")[: 1 << 16].splitlines()) is not None
+
+
+def parts(path: Path, split: str | None) -> list[Part]:
+    """The splits in the file's split column, or else the file as the one split given."""
+    with naming(path):
+        lines = re.split(r"\r\n?|\n", read_text(path))
+        if not (header := find_header(lines)):
+            raise ValueError(
+                "found no header that names an image column and a box, such as "
+                "filename,label,xmin,ymin,xmax,ymax"
+            )
+        rows = _rows(lines, header)
+        _settle_decimal_marks(rows, header)
+        notes: list[str] = []
+        label = _label_column(rows, header)
+        if label is not None and label not in header.labels:
+            notes.append(f"{path}: took the column {header.names[label]!r} as the class")
+        records = _records(path, rows, header, label)
+    splits: dict[str | None, list[Record]] = {}
+    for record in records:
+        splits.setdefault(record.split if header.split else split, []).append(record)
+    return [Part(name, partial(Contents, members, notes)) for name, members in splits.items()]
+
+
+def _rows(lines: list[str], header: Header) -> Rows:
+    width = len(header.names)
+    names = [name.strip() for name in header.names]
+    body = (f"{line}\n" for line in lines[header.line + 1 :])
+    reader = csv.reader(body, delimiter=header.separator, skipinitialspace=True)
+    rows = {}
+    try:
+        for row in reader:
+            cells = [cell.strip() for cell in row]
+            if any(cells[width:]):
+                raise csv.Error(f"{len(cells)} cells under a header of {width}")
+            if any(cells) and cells != names:  # Files joined end to end repeat their header.
+                rows[header.line + 1 + reader.line_num] = cells + [""] * (width - len(cells))
+    except csv.Error as error:
+        raise ValueError(f"line {header.line + 1 + reader.line_num}: {error}") from None
+    return rows
+
+
+def _settle_decimal_marks(rows: Rows, header: Header) -> None:
+    """Rewrite decimal commas as points, unless a mark could be grouping thousands."""
+    marked = {
+        mark: [(line, at) for line, row in rows.items() for at in header.box if mark in row[at]]
+        for mark in ("," if header.separator == "," else ",.")
+    }
+    for mark, cells in marked.items():
+        grouped = (re.fullmatch(r"-?[1-9]\d?[.,]\d{3}", rows[line][at]) for line, at in cells)
+        if cells and all(grouped):
+            line, at = cells[0]
+            raise ValueError(
+                f"line {line}: the {mark!r} in {rows[line][at]!r} could mark decimals or "
+                "thousands; save the numbers without thousands separators, or with two decimals"
+            )
+    for line, at in marked[","]:
+        if "." not in rows[line][at]:
+            rows[line][at] = rows[line][at].replace(",", ".")
+
+
+def _label_column(rows: Rows, header: Header) -> int | None:
+    def holds_words(column: int) -> bool:
+        return any(re.search(r"[^\W\d_]{2}", row[column]) for row in rows.values())
+
+    choices = list(filter(holds_words, header.labels)) or header.labels
+    choices = choices or list(filter(holds_words, header.others))
+    if len(choices) > 1:
+        names = ", ".join(repr(header.names[column]) for column in choices)
+        raise ValueError(f"the class could be in any of the columns {names}; name it 'label'")
+    return choices[0] if choices else None
+
+
+def _records(path: Path, rows: Rows, header: Header, label: int | None) -> list[Record]:
+    file_split = split_named_by(path.stem)
+    records: dict[tuple[str, str | None], Record] = {}
+    for line, row in rows.items():
+        try:
+            if not (image := text(row[header.image])):
+                raise ValueError("no image is named")
+            split = canonical(row[header.split[0]]) or None if header.split else file_split
+            if (record := records.get((image, split))) is None:
+                size = stored_size(*(row[at] for at in header.size)) if header.size else None
+                record = records[image, split] = Record(path, image, size=size, split=split)
+            name, cells = "" if label is None else text(row[label]), [row[at] for at in header.box]
+            if any(cells):  # A row without a box names a background image.
+                ignored = any(flag(row[at]) for at in header.flags)
+                record.boxes.append(Box(name, header.to_corners(cells), ignored))
+        except ValueError as error:
+            raise ValueError(f"line {line}: {error}") from None
+
+    values = (value for record in records.values() for box in record.boxes for value in box.corners)
+    if not any(value > _LARGEST_FRACTION for value in values):
+        for record in records.values():
+            record.units = Units.FRACTIONS
+    return list(records.values())

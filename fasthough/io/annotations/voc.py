@@ -1,0 +1,92 @@
+"""Pascal VOC: an XML file for each image, and perhaps lists of them in `ImageSets`."""
+
+from functools import partial
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from fasthough.io.annotations.documents import naming, read_each, read_lines, read_xml
+from fasthough.io.annotations.finding import Finder, folded, steps_of, tails
+from fasthough.io.annotations.records import (
+    Box,
+    Contents,
+    Part,
+    Record,
+    Units,
+    flag,
+    from_corners,
+    from_outline,
+    stored_size,
+    text,
+)
+from fasthough.io.annotations.splits import canonical, parts_by_folder
+from fasthough.io.images import list_files
+
+ROOT_TAG = "annotation"
+
+
+def parts(root: Path, files: list[Path]) -> list[Part]:
+    years: dict[Path, list[Path]] = {}  # VOCdevkit holds VOC2007, VOC2012, ...
+    for file in files:
+        folders = (folder for folder in file.parents if folder.name.lower() == "annotations")
+        years.setdefault(next(folders, file.parent / "Annotations"), []).append(file)
+
+    found = []
+    for annotations, members in years.items():
+        listings = _image_sets(annotations.parent) if root.is_dir() else []
+        for listing in listings:
+            read_listed = partial(_read_listed, listing, annotations, members)
+            found.append(Part(canonical(listing.stem), read_listed, repeats=True))
+        found += parts_by_folder(root, members, read)
+    return found
+
+
+def read(files: list[Path]) -> Contents:
+    return Contents([_record(file) for file in files])
+
+
+def _image_sets(folder: Path) -> list[Path]:
+    finder = Finder()
+    sets = finder.follow(folder, ["ImageSets", "Main"]) or finder.follow(folder, ["ImageSets"])
+    listings = list_files(sets, {".txt"}, max_depth=0) if sets else []
+    stems = {listing.stem for listing in listings}
+    # `dog_train.txt` beside `train.txt` says which images show a dog, and is no split.
+    return [
+        listing
+        for listing in listings
+        if "_" not in listing.stem or listing.stem.rpartition("_")[2] not in stems
+    ]
+
+
+def _read_listed(listing: Path, annotations: Path, files: list[Path]) -> Contents:
+    depth = len(annotations.parts)
+    by_name = {folded("/".join([*file.parts[depth:-1], file.stem])): file for file in files}
+
+    def file_for(line: str) -> Path:
+        for entry in line, line.split()[0]:
+            for name in map("/".join, tails(steps_of(folded(entry)))):
+                if file := by_name.get(name) or by_name.get(name.rpartition(".")[0]):
+                    return file
+        raise FileNotFoundError(f"{listing}: {line!r:.200} has no XML file in {annotations}")
+
+    return read(list(dict.fromkeys(map(file_for, read_lines(listing)))))
+
+
+def _record(path: Path) -> Record:
+    with naming(path):
+        root = read_xml(path)
+        image = text(root.findtext("filename")) or text(root.findtext("path"))
+        boxes = read_each(root.findall("object"), "object", _box)
+    size = stored_size(root.findtext("size/width"), root.findtext("size/height"))
+    return Record(path, image, boxes, Units.PIXELS, size, namesake=True)
+
+
+def _box(element: Element) -> Box:
+    if (bounds := element.find("bndbox")) is not None:
+        written = {child.tag: child.text for child in bounds}
+        corners = from_corners([written[name] for name in ("xmin", "ymin", "xmax", "ymax")])
+    elif (polygon := element.find("polygon")) is not None:
+        corners = from_outline(point.text for point in polygon.iter() if point.tag[0] in "xy")
+    else:
+        corners = from_outline([])
+    ignored = flag(element.findtext("difficult")) or flag(element.findtext("ignore"))
+    return Box(text(element.findtext("name")), corners, ignored)

@@ -1,0 +1,91 @@
+"""What describes a YOLO data set: `data.yaml`, or a plain list of class names."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from fasthough.io.annotations.documents import (
+    MAX_NESTING,
+    naming,
+    read_bytes,
+    read_lines,
+    read_text,
+)
+from fasthough.io.annotations.records import text
+from fasthough.io.annotations.splits import canonical, is_layout_folder
+from fasthough.io.images import list_files
+
+SUFFIXES = (".yaml", ".yml")
+MAX_ALIASES = 16
+
+_NAME_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
+
+
+@dataclass
+class Config:
+    """Class names by index, and the stored paths of each split's images, relative to `base`."""
+
+    names: dict[int, str] = field(default_factory=dict)
+    splits: dict[str, list[str]] = field(default_factory=dict)
+    base: str = ""
+    has_keypoints: bool = False
+
+
+def recognises(data: bytes) -> bool:
+    keys = set(re.findall(rb"\b(names|train|val)[\"']? *:", data))
+    return b"names" in keys or len(keys) == 2
+
+
+def is_name_list(path: Path) -> bool:
+    return path.name.lower() in _NAME_LISTS or path.suffix.lower() == ".names"
+
+
+def read_config(path: Path) -> Config:
+    with naming(path):
+        document = _read_yaml(path)
+        names = document.get("names") or {}
+        if isinstance(names, str):
+            raise ValueError("names must be a list, or a mapping from index to name")
+        indexed = enumerate(names) if isinstance(names, list) else names.items()
+        splits = {
+            canonical(key): [
+                text(entry) for entry in (value if isinstance(value, list) else [value])
+            ]
+            for key, value in document.items()
+            if canonical(key) in ("train", "val", "test") and value not in ("", "~", "null", [])
+        }
+        names = {int(index): text(name) for index, name in indexed}
+        return Config(names, splits, text(document.get("path")), "kpt_shape" in document)
+
+
+def config_near(labels: Path) -> Config:
+    """The names given in a folder of labels, or in the folders of the layout above it."""
+    for folder in labels, *labels.parents:
+        for file in list_files(folder, {*SUFFIXES, ".txt", ".names", ".labels"}, max_depth=0):
+            is_config = file.suffix.lower() in SUFFIXES and recognises(read_bytes(file))
+            if is_config and (config := read_config(file)).names:
+                return config
+            if is_name_list(file):
+                return Config(dict(enumerate(read_lines(file))))
+        if folder != labels and not is_layout_folder(folder.name):
+            break
+    return Config()
+
+
+def _read_yaml(path: Path) -> Any:
+    import yaml
+
+    source = read_text(path)
+    try:
+        depth = aliases = 0
+        for event in yaml.parse(source, yaml.BaseLoader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            aliases += isinstance(event, yaml.AliasEvent)
+            if depth > MAX_NESTING or aliases > MAX_ALIASES:
+                raise ValueError(f"over the limit of {MAX_NESTING} levels or {MAX_ALIASES} aliases")
+        # This loader builds only text, so that classes named `no` or `010` keep their names.
+        return yaml.load(source, yaml.BaseLoader) or {}
+    except yaml.YAMLError as error:
+        raise ValueError(f"not valid YAML: {' '.join(str(error).split()):.300}") from None
