@@ -1,6 +1,7 @@
 """The one conversion from a file, a Pillow image or an array to upright 8-bit pixels."""
 
 import os
+import re
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageMode, UnidentifiedImageError
 
 from fasthough.arrays import Bytes
 
@@ -24,6 +25,7 @@ _UINT8 = np.dtype(np.uint8)
 _SENSOR_BITS = (8, 10, 12, 14, 16)
 _OVERSHOOT = 1 / 3  # of the range: what resampling or sharpening leaves in a float image
 _STRIP_VALUES = 1 << 18  # converted at a time, so that the temporaries stay in cache
+_EXPORT_BYTES = 1 << 16  # what Pillow hands over in one piece
 _UPRIGHTING = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -46,7 +48,7 @@ class Header(NamedTuple):
 def read_image(image: ImageLike) -> Bytes:
     """The upright image as C-contiguous uint8 of shape (h, w, 1) or (h, w, 3).
 
-    An array already in that form is not copied. The result may be read-only.
+    An array already in that form is not copied, so it stays read-only if it was.
 
     Raises:
         FileNotFoundError: the file does not exist.
@@ -56,10 +58,9 @@ def read_image(image: ImageLike) -> Bytes:
         return _from_array(np.asarray(image))
     if isinstance(image, Image.Image):
         with _naming(getattr(image, "filename", "") or "Pillow image"):
-            return _from_pillow(image)
+            return _to_bytes(_decode(image))
     if isinstance(image, str | os.PathLike):
-        with _opened(image) as opened:
-            return _from_pillow(opened)
+        return _from_file(image)
     raise ValueError(
         f"an image must be a path, a Pillow image or a NumPy array, not {type(image).__name__}"
     )
@@ -125,7 +126,7 @@ def _naming(source: object) -> Iterator[None]:
 
 
 @contextmanager
-def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
+def _opened(path: str | os.PathLike[str]) -> Iterator[ImageFile.ImageFile]:
     # Given a name, Pillow would map the file, and a file cut short meanwhile kills the process.
     with _naming(os.fspath(path)), Path(path).open("rb") as file, Image.open(file) as image:
         yield image
@@ -145,7 +146,32 @@ def _turn_to_apply(image: Image.Image) -> int:
     return 1 if image.format == "TIFF" else _orientation(image)
 
 
-def _from_pillow(image: Image.Image) -> Bytes:
+def _from_file(path: str | os.PathLike[str]) -> Bytes:
+    with _opened(path) as image:
+        low_tiles = _low_byte_tiles(image)
+        pixels = _decode(image)
+        if not low_tiles:
+            return _to_bytes(pixels)
+    with _opened(path) as image:
+        image.tile = low_tiles
+        return _to_bytes(pixels.astype(np.uint16) << 8 | _decode(image))
+
+
+def _low_byte_tiles(image: ImageFile.ImageFile) -> list[Any]:
+    """Pillow keeps the high bytes of 16-bit colour, which leaves 12-bit data almost black.
+
+    Told that the bytes come in the other order, it gives the low ones.
+    """
+    tiles = []
+    for tile in image.tile if image.format in ("PNG", "TIFF") else ():
+        layout, *options = tile.args if isinstance(tile.args, tuple) else (tile.args,)
+        if deep := re.fullmatch("(RGBA?;16)([BLN])", str(layout)):
+            is_big = deep[2] == "B" or (deep[2] == "N" and not np.little_endian)
+            tiles.append(tile._replace(args=(deep[1] + ("L" if is_big else "B"), *options)))
+    return [] if "transparency" in image.info else tiles
+
+
+def _decode(image: Image.Image) -> NDArray[Any]:
     _check_size(*image.size)
     if (orientation := _turn_to_apply(image)) != 1:
         image = image.transpose(_UPRIGHTING[orientation])
@@ -153,7 +179,14 @@ def _from_pillow(image: Image.Image) -> Bytes:
         mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
         mode += "A" if image.has_transparency_data else ""
         image = image if image.mode == mode else image.convert(mode)
-    return _to_bytes(np.atleast_3d(np.asarray(image)))
+    # Pillow exports a whole image through two full copies, which take longer than decoding it.
+    width, height = image.size
+    pixels = np.empty((height, width, len(image.getbands())), ImageMode.getmode(image.mode).typestr)
+    rows = max(1, _EXPORT_BYTES // pixels[0].nbytes)
+    for top in range(0, height, rows):
+        strip = image.crop((0, top, width, min(top + rows, height)))
+        pixels[top : top + rows].ravel()[:] = np.frombuffer(strip.tobytes(), pixels.dtype)
+    return pixels
 
 
 def _from_array(array: NDArray[Any]) -> Bytes:

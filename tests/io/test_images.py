@@ -100,6 +100,13 @@ def test_deep_grey_files(tmp_path, suffix, bits):
     np.testing.assert_array_equal(read_image(path), GREY)
 
 
+@pytest.mark.parametrize("bits", [8, 12, 16])
+def test_deep_colour_files(tmp_path, bits):
+    rows = b"".join(b"\0" + row.tobytes() for row in in_bits(RGB, bits).astype(">u2"))
+    (tmp_path / "deep.png").write_bytes(png_bytes(20, 12, 16, 2, rows))
+    np.testing.assert_array_equal(read_image(tmp_path / "deep.png"), RGB)
+
+
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
 @pytest.mark.parametrize("orientation", range(10))
 def test_exif_orientation_is_applied_once(tmp_path, suffix, orientation):
@@ -112,6 +119,12 @@ def test_exif_orientation_is_applied_once(tmp_path, suffix, orientation):
         for source in path, str(path), image, image, upright:
             np.testing.assert_array_equal(read_image(source), np.asarray(upright))
     assert image_size(path) == ((12, 20) if 5 <= orientation <= 8 else (20, 12))
+
+
+@pytest.mark.parametrize("dtype", ["u1", "<u2", ">u2", "i4", "f4"])
+def test_pillow_images_of_many_strips(dtype):
+    grey = np.tile(GREY, (25, 25, 1))
+    np.testing.assert_array_equal(read_image(Image.fromarray(grey[..., 0].astype(dtype))), grey)
 
 
 def test_broken_exif_does_not_lose_the_photograph(tmp_path):
@@ -173,6 +186,7 @@ def test_conversion_needs_little_more_than_its_result():
 
 
 def test_list_images(tmp_path):
+    (tmp_path / "loop").symlink_to(tmp_path)
     for name in "b.JPG", "a/c.png", "Z.tiff", "._b.jpg", ".cache/d.jpg", "notes.txt":
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
