@@ -38,8 +38,9 @@ def labelled(request, write):
         (("cat", 40, 25, 10, 5), CAT),
         (("cat", -8, 30, 120, 60), ("cat", 0, 30, 100, 50)),
         (("größe 猫", 10, 5, 40, 25), ("größe 猫", 10, 5, 40, 25)),
+        (("gro\u0308ße\xa0 cat", 10, 5, 40, 25), ("größe cat", 10, 5, 40, 25)),
     ],
-    ids=["plain", "fractional", "swapped", "over the border", "non-ASCII"],
+    ids=["plain", "fractional", "swapped", "over the border", "non-ASCII", "look-alike"],
 )
 def test_boxes(labelled, written, expected):
     assert boxes_in(labelled(written)) == {"a.jpg": [expected]}
@@ -139,6 +140,18 @@ def test_boxes_follow_exif_orientation(write, tmp_path, orientation, made_on):
 def test_a_resized_image_is_reported(write):
     (note,) = load_dataset(write({"c.json": coco(size=(200, 100)), "a.jpg": None})).notes
     assert "labelled at 200 x 100, but the image is 100 x 50" in note
+
+
+def test_a_box_that_could_be_anywhere_leaves_no_background_for_its_class(write):
+    (sample,) = load_dataset(write({"t.csv": table() + "\na.jpg,dog,,,,", "a.jpg": None}))
+    assert sample.labels.tolist() == ["cat"]
+    assert (sample.ignore.tolist(), sample.ignore_labels.tolist()) == ([[0, 0, 100, 50]], ["dog"])
+
+
+def test_doubtful_labels_are_reported(write):
+    rows = table(boxes=[(label, *CAT[1:]) for label in ("cat", "Cat", "")])
+    unlabelled, spelling = load_dataset(write({"t.csv": rows, "a.jpg": None})).notes
+    assert "no label" in unlabelled and "'Cat' and 'cat'" in spelling
 
 
 def test_splits_and_classes(write):

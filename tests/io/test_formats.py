@@ -20,7 +20,7 @@ def test_coco_release_layout(write):
 
 def test_coco_ids_and_polygons(write):
     document = {
-        "images": [{"id": 7, "file_name": "a.jpg"}],
+        "images": [{"id": 7.0, "file_name": "a.jpg"}],
         "categories": [{"id": 3, "name": "cat"}, {"id": 0, "name": "cat"}, {"id": 9, "name": "ox"}],
         "annotations": [
             {"image_id": "7", "category_id": 3.0, "segmentation": [[10, 5, 40, 9], [20, 25]]},
@@ -31,6 +31,7 @@ def test_coco_ids_and_polygons(write):
     dataset = load_dataset(root := write({"c.json": document, "a.jpg": None}))
     assert boxes_in(root) == ONE_CAT
     assert (dataset[0].image_id, dataset.category_ids) == (7, {"cat": 3, "ox": 9})
+    assert isinstance(dataset[0].image_id, int)
     assert "image id 8" in dataset.notes[0] and "no finite corners" in dataset.notes[1]
 
 
@@ -104,6 +105,8 @@ def test_yolo_names_what_is_missing(write):
     root = write({"images/a.jpg": None, "labels/a.txt": yolo(), "labels/lost.txt": yolo()})
     with pytest.raises(FileNotFoundError, match=r"lost\.txt"):
         load_dataset(root)
+    with pytest.raises(FileNotFoundError, match="cannot find the image 'images'"):
+        load_dataset(write({"data.yaml": "train: l.txt\nnames: [cat]", "l.txt": "images"}))
     with pytest.raises(FileNotFoundError, match="train/images"):
         load_dataset(write({"data.yaml": "train: train/images\nnames: [cat]"}))
 

@@ -2,13 +2,13 @@
 
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from fasthough.dataset import DEFAULT_LABEL, Dataset
 from fasthough.io.annotations.finding import Finder
 from fasthough.io.annotations.recognition import find_parts
-from fasthough.io.annotations.records import Contents, Part, Record
+from fasthough.io.annotations.records import Contents, Part, Record, class_name
 from fasthough.io.annotations.samples import by_image, make_sample
 from fasthough.io.annotations.splits import canonical, in_order
 
@@ -40,7 +40,7 @@ def load_dataset(
     contents = [part.read() for part in _select(parts, split, path)]
     wanted = None
     if classes is not None:
-        wanted = {classes} if isinstance(classes, str) else set(map(str, classes))
+        wanted = set(map(class_name, [classes] if isinstance(classes, str) else classes))
         _check_classes(wanted, contents, parts, path)
 
     finder = Finder()
@@ -50,10 +50,11 @@ def load_dataset(
             records.setdefault(image, record)
     notes = list(dict.fromkeys(note for content in contents for note in content.notes))
     samples = [make_sample(image, record, wanted, notes) for image, record in records.items()]
+    notes += (f"{path}: {doubt}" for doubt in _doubts_about_labels(records.values()))
     for note in notes:
         logger.warning("%s", note)
     if not any(samples):
-        raise ValueError(notes[0] if notes else f"{path}: the annotations name no images")
+        raise ValueError("; ".join([f"{path}: the annotations name no usable image", *notes[:3]]))
     ids = {name: key for content in contents[::-1] for name, key in content.category_ids.items()}
     return Dataset(filter(None, samples), notes, ids)
 
@@ -88,6 +89,16 @@ def _check_classes(
             f"{path} has no class {', '.join(map(repr, sorted(unknown)))}: "
             f"its classes are {', '.join(sorted(known))}"
         )
+
+
+def _doubts_about_labels(records: Iterable[Record]) -> Iterator[str]:
+    labels = {box.label for record in records for box in record.boxes if not box.ignored}
+    if "" in labels and len(labels) > 1:
+        yield f"some boxes have no label, and form the class {DEFAULT_LABEL!r}"
+    spellings: dict[str, str] = {}
+    for label in sorted(labels):
+        if (first := spellings.setdefault(label.casefold(), label)) != label:
+            yield f"{first!r} and {label!r} differ only in letter case, but are two classes"
 
 
 def _class_names(contents: Iterable[Contents]) -> set[str]:

@@ -11,6 +11,7 @@ from fasthough.io.annotations.records import (
     Contents,
     Corners,
     Record,
+    class_name,
     flag,
     from_corner_and_sides,
     from_outline,
@@ -33,16 +34,18 @@ def read(path: Path) -> Contents:
     strays: Counter[str] = Counter()
 
     def add_category(category: Any) -> None:
-        key, name = _key(category["id"]), text(category["name"])
+        key, name = _key(category["id"]), class_name(category["name"])
         if names.setdefault(key, name) != name:
             raise ValueError(f"the id {key} is used twice")
 
     def add_image(image: Any) -> None:
         name = text(image.get("file_name") or image.get("coco_url") or image["file_name"])
         size = stored_size(image.get("width"), image.get("height"))
-        record = Record(path, name, size=size, image_id=image["id"], split=split)
-        if records.setdefault(_key(image["id"]), record).image != name:
-            raise ValueError(f"the id {image['id']} is used twice")
+        key = _key(image["id"])
+        image_id = image["id"] if isinstance(image["id"], str) else _integer(key)
+        record = Record(path, name, size=size, image_id=image_id, split=split)
+        if records.setdefault(key, record).image != name:
+            raise ValueError(f"the id {key} is used twice")
 
     def add_annotation(annotation: Any) -> None:
         image, category = _key(annotation["image_id"]), _key(annotation.get("category_id"))
@@ -66,13 +69,17 @@ def read(path: Path) -> Contents:
     ]
     # Roboflow lists a name twice, once as an unused parent: the id in use must win.
     by_use = sorted(names, key=uses.__getitem__)
-    ids = {names[key]: int(key) for key in by_use if key.removeprefix("-").isdecimal()}
+    ids = {names[key]: number for key in by_use if (number := _integer(key)) is not None}
     return Contents(list(records.values()), notes, list(names.values()), ids)
 
 
 def _key(identifier: object) -> str:
     """The same for 7, 7.0 and "7", which converters mix."""
     return text(identifier).removesuffix(".0")
+
+
+def _integer(key: str) -> int | None:
+    return int(key) if key.removeprefix("-").isdecimal() else None
 
 
 def _box(annotation: Any) -> Corners:

@@ -14,7 +14,9 @@ from fasthough.io.annotations.records import (
     Part,
     Record,
     Units,
+    class_name,
     flag,
+    from_outline,
     stored_size,
     text,
 )
@@ -23,6 +25,7 @@ from fasthough.io.annotations.splits import canonical, split_named_by
 Rows: TypeAlias = dict[int, list[str]]  # cells by line number
 
 SUFFIXES = (".csv", ".tsv")
+_BLANKS = ("", "na", "nan", "null", "none", "background")
 _LARGEST_FRACTION = 1.5  # A box may cross the border.
 
 
@@ -112,8 +115,14 @@ def _records(path: Path, rows: Rows, header: Header, label: int | None) -> list[
             if (record := records.get((image, split))) is None:
                 size = stored_size(*(row[at] for at in header.size)) if header.size else None
                 record = records[image, split] = Record(path, image, size=size, split=split)
-            name, cells = "" if label is None else text(row[label]), [row[at] for at in header.box]
-            if any(cells):  # A row without a box names a background image.
+            name, cells = (
+                "" if label is None else class_name(row[label]),
+                [row[at] for at in header.box],
+            )
+            if all(cell.lower() in _BLANKS for cell in cells):
+                if name.lower() not in _BLANKS:  # With no class either, it is a background image.
+                    record.boxes.append(Box(name, from_outline([])))
+            else:
                 ignored = any(flag(row[at]) for at in header.flags)
                 record.boxes.append(Box(name, header.to_corners(cells), ignored))
         except ValueError as error:

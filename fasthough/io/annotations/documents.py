@@ -105,4 +105,4 @@ def root_tag(xml: bytes) -> str:
 def _cause(error: Exception) -> str:
     if isinstance(error, KeyError):
         return f"{error} is missing"
-    return f"unexpected structure ({error})" if isinstance(error, _MISSHAPEN) else str(error)
+    return f"unexpected content ({error!s:.200})" if isinstance(error, _MISSHAPEN) else str(error)

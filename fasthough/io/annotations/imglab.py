@@ -8,6 +8,7 @@ from fasthough.io.annotations.records import (
     Box,
     Contents,
     Record,
+    class_name,
     flag,
     from_corner_and_sides,
     stored_size,
@@ -35,4 +36,4 @@ def read(path: Path) -> Contents:
 def _box(box: Element) -> Box:
     corners = from_corner_and_sides(box.attrib[name] for name in ("left", "top", "width", "height"))
     ignored = flag(box.get("ignore")) or flag(box.get("difficult"))
-    return Box(text(box.findtext("label") or box.get("label")), corners, ignored)
+    return Box(class_name(box.findtext("label") or box.get("label")), corners, ignored)

@@ -9,6 +9,7 @@ from fasthough.io.annotations.records import (
     Box,
     Contents,
     Record,
+    class_name,
     flag,
     from_centre_and_sides,
     from_corners,
@@ -32,7 +33,7 @@ def read(files: list[Path]) -> Contents:
 
 def _record(path: Path, notes: list[str]) -> Record:
     def box(shape: Any) -> Box | None:
-        label, kind = text(shape.get("label")), text(shape.get("shape_type"))
+        label, kind = class_name(shape.get("label")), text(shape.get("shape_type"))
         if kind in _WITHOUT_EXTENT:
             notes.append(f"{path}: dropped the {label} {kind}, which outlines no object")
             return None

@@ -1,6 +1,7 @@
 """What a reader finds in a file, before any image is looked at."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -85,6 +86,11 @@ def text(value: object) -> str:
     if len(name) > MAX_NAME_LENGTH:  # In an array of labels, each takes the room of the longest.
         raise ValueError(f"{name[:20]!r}... is over the limit of {MAX_NAME_LENGTH} characters")
     return name
+
+
+def class_name(value: object) -> str:
+    """One spelling for names that look the same, which would otherwise be two classes."""
+    return " ".join(unicodedata.normalize("NFC", text(value)).split())
 
 
 def flag(value: object) -> bool:

@@ -70,7 +70,7 @@ def make_sample(
 
     objects: list[Box] = []
     regions: list[Box] = []
-    lost = set()
+    lost: dict[str, bool] = {}  # for each class that lost a box, whether it could be anywhere
     for written, corners, ignored in record.boxes:
         label = written or ("" if ignored else DEFAULT_LABEL)
         if label and classes is not None and label not in classes:
@@ -80,13 +80,12 @@ def make_sample(
         except ValueError as fault:
             where = ", ".join(f"{value:g}" for value in corners)
             note(f"dropped the {label or 'ignored'} box ({where}), which {fault}")
-            lost.add(label)
+            lost[label] = lost.get(label) or not math.isfinite(sum(corners))
         else:
             (regions if ignored else objects).append(Box(label, placed))
-    if header and not objects:  # It is known to show something, so it is no background image.
-        regions += [
-            Box(label, (0, 0, header.width, header.height)) for label in sorted(lost) if label
-        ]
+    if header:  # An object whose box was lost must not be learned as background.
+        unsafe = [label for label, anywhere in lost.items() if label and (anywhere or not objects)]
+        regions += [Box(label, (0, 0, header.width, header.height)) for label in unsafe]
     return Sample(image, *_arrays(objects), *_arrays(regions), record.image_id)
 
 

@@ -12,6 +12,7 @@ from fasthough.io.annotations.records import (
     Part,
     Record,
     Units,
+    class_name,
     flag,
     from_corners,
     from_outline,
@@ -89,4 +90,4 @@ def _box(element: Element) -> Box:
     else:
         corners = from_outline([])
     ignored = flag(element.findtext("difficult")) or flag(element.findtext("ignore"))
-    return Box(text(element.findtext("name")), corners, ignored)
+    return Box(class_name(element.findtext("name")), corners, ignored)

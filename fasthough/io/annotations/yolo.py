@@ -110,7 +110,7 @@ def _images_at(source: Path, places: list[Path], finder: Finder) -> list[Path]:
     images = []
     for line in read_lines(source):
         image = _locate(line, [source.parent, *places], finder)
-        if not (image := image or finder.image_of(Record(source, line))):
+        if not (image and image.is_file()) and not (image := finder.image_of(Record(source, line))):
             raise FileNotFoundError(f"{source}: cannot find the image {line!r:.200}")
         images.append(image)
     return images

@@ -12,7 +12,7 @@ from fasthough.io.annotations.documents import (
     read_lines,
     read_text,
 )
-from fasthough.io.annotations.records import text
+from fasthough.io.annotations.records import class_name, text
 from fasthough.io.annotations.splits import canonical, is_layout_folder
 from fasthough.io.images import list_files
 
@@ -55,7 +55,7 @@ def read_config(path: Path) -> Config:
             for key, value in document.items()
             if canonical(key) in ("train", "val", "test") and value not in ("", "~", "null", [])
         }
-        names = {int(index): text(name) for index, name in indexed}
+        names = {int(index): class_name(name) for index, name in indexed}
         return Config(names, splits, text(document.get("path")), "kpt_shape" in document)
 
 
@@ -67,7 +67,7 @@ def config_near(labels: Path) -> Config:
             if is_config and (config := read_config(file)).names:
                 return config
             if is_name_list(file):
-                return Config(dict(enumerate(read_lines(file))))
+                return Config(dict(enumerate(map(class_name, read_lines(file)))))
         if folder != labels and not is_layout_folder(folder.name):
             break
     return Config()
