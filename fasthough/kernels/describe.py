@@ -1,0 +1,62 @@
+"""Geometric blur descriptors."""
+
+import numpy as np
+
+from fasthough.arrays import Floats, Ints
+from fasthough.kernels.edges import ORIENTATIONS
+from fasthough.kernels.jit import inner, kernel
+from fasthough.kernels.simd import FLOATS, empty, load, maximum, minimum, spread, store, total
+
+SAMPLES = 16
+DIMENSIONS = 16
+_GROUP = 4  # points that share each load of the projection
+
+
+@inner
+def _unit(vector: Floats) -> Floats:
+    return vector * (np.float32(1) / np.sqrt(total(vector * vector) + np.float32(1e-12)))
+
+
+@kernel
+def geometric_blur(
+    maps: Floats, height: int, points: Ints, pattern: Ints, projection: Floats
+) -> Floats:
+    """Sample the blurred edge maps around each point, project the samples, scale to unit length.
+
+    Args:
+        maps: (maps, width, padded height). Samples beyond the border take the border's value.
+        points: (n, 2 or more), starting with x and y in cells.
+        pattern: (3, SAMPLES) int32: each sample's x and y offset and its first map.
+        projection: (SAMPLES, ORIENTATIONS, DIMENSIONS).
+
+    Returns:
+        (n, DIMENSIONS).
+    """
+    count, width, padded = len(points), maps.shape[1], maps.shape[2]
+    descriptors = empty((count + _GROUP, DIMENSIONS), np.float32)
+    places = empty((count + _GROUP, SAMPLES), np.uint32)
+    for i in range(count + _GROUP if count else 0):
+        point = min(i, count - 1)
+        x = minimum(maximum(load(pattern, (0, 0), SAMPLES) + points[point, 0], 0), width - 1)
+        y = minimum(maximum(load(pattern, (1, 0), SAMPLES) + points[point, 1], 0), height - 1)
+        store(places, (i, 0), (load(pattern, (2, 0), SAMPLES) * width + x) * padded + y)
+
+    values = maps.reshape(maps.size)
+    area = np.uint64(width * padded)
+    for i in range(0, count, _GROUP):
+        a = b = c = d = spread(0, np.float32, FLOATS)
+        for sample in range(SAMPLES):
+            at_a, at_b = places[i, sample], places[i + 1, sample]
+            at_c, at_d = places[i + 2, sample], places[i + 3, sample]
+            for orientation in range(ORIENTATIONS):
+                axis = load(projection, (sample, orientation, 0), DIMENSIONS)
+                plane = np.uint64(orientation) * area
+                a += axis * values[plane + at_a]
+                b += axis * values[plane + at_b]
+                c += axis * values[plane + at_c]
+                d += axis * values[plane + at_d]
+        store(descriptors, (i, 0), _unit(a))
+        store(descriptors, (i + 1, 0), _unit(b))
+        store(descriptors, (i + 2, 0), _unit(c))
+        store(descriptors, (i + 3, 0), _unit(d))
+    return descriptors[:count]

@@ -1,0 +1,99 @@
+"""Oriented edge maps, and points along the edges."""
+
+import numpy as np
+
+from fasthough.arrays import Bytes, Floats, Ints
+from fasthough.kernels.filters import gradient
+from fasthough.kernels.jit import kernel
+from fasthough.kernels.simd import (
+    FLOATS,
+    SHORTS,
+    cast,
+    empty,
+    load,
+    maximum,
+    minimum,
+    pair_sums,
+    spread,
+    store,
+    where,
+)
+
+CELL = 2  # pixels a side
+ORIENTATIONS = 4
+# The maps of one level: the orientations unblurred and at two blurs, then three single maps.
+BLURS = 2
+STRENGTH = ORIENTATIONS * (1 + BLURS)
+SPARE = STRENGTH + 1
+CONTRAST = STRENGTH + 2
+
+
+@kernel
+def orient(planes: Bytes, width: int, height: int) -> Floats:
+    """Split each gradient between its two nearest of four orientations, and sum over cells.
+
+    Args:
+        planes: (1, c, 2 * width + 3, at least 2 * height + 2), with a margin of one pixel.
+        width, height: in cells.
+
+    Returns:
+        (maps, width, padded height), with the orientations and their sum, `STRENGTH`, filled.
+    """
+    maps = empty((CONTRAST + 1, width, (height + FLOATS - 1) // FLOATS * FLOATS), np.float32)
+    for x in range(width):
+        for y in range(0, height, FLOATS):
+            across = rising = down = falling = spread(0, np.int16, SHORTS)
+            for column in range(CELL * x, CELL * x + CELL):
+                gx, gy = gradient(planes, 0, column, CELL * y)
+                excess, diagonal = abs(gx) - abs(gy), minimum(abs(gx), abs(gy))
+                same_sign = (gx ^ gy) > -1
+                across += maximum(excess, 0)
+                down -= minimum(excess, 0)
+                falling += where(same_sign, diagonal, 0)
+                rising += diagonal - where(same_sign, diagonal, 0)
+            first = cast(pair_sums(across, 1), np.float32)
+            second = cast(pair_sums(falling, 1), np.float32) * 2**0.5
+            third = cast(pair_sums(down, 1), np.float32)
+            fourth = cast(pair_sums(rising, 1), np.float32) * 2**0.5
+            store(maps, (0, x, y), first)
+            store(maps, (1, x, y), second)
+            store(maps, (2, x, y), third)
+            store(maps, (3, x, y), fourth)
+            store(maps, (STRENGTH, x, y), first + second + third + fourth)
+    return maps
+
+
+@kernel
+def normalise(maps: Floats, floor: float) -> None:
+    """Divide the orientations and `STRENGTH` by `CONTRAST` + `floor`."""
+    for x in range(maps.shape[1]):
+        for y in range(0, maps.shape[2], FLOATS):
+            gain = 1 / (load(maps, (CONTRAST, x, y), FLOATS) + floor)
+            store(maps, (STRENGTH, x, y), load(maps, (STRENGTH, x, y), FLOATS) * gain)
+            for orientation in range(ORIENTATIONS):
+                store(maps, (orientation, x, y), load(maps, (orientation, x, y), FLOATS) * gain)
+
+
+@kernel
+def edge_points(maps: Floats, height: int, spacing: int, threshold: float) -> Ints:
+    """The strongest cell of each block of `spacing` cells a side, if above `threshold`.
+
+    Returns:
+        (n, 4): the cell's x and y, then the block's, in order of block x.
+    """
+    across, down = maps.shape[1] // spacing, height // spacing
+    points = empty((across * down + 1, 4), np.int32)
+    strength = maps[STRENGTH]
+    count = np.uint64(0)
+    for block_x in range(across):
+        for block_y in range(down):
+            best, best_x, best_y = np.float32(-1), 0, 0
+            for x in range(block_x * spacing, (block_x + 1) * spacing):
+                for y in range(block_y * spacing, (block_y + 1) * spacing):
+                    value = strength[np.uint64(x), np.uint64(y)]
+                    best_x, best_y = (x, y) if value > best else (best_x, best_y)
+                    best = max(best, value)
+            points[count, 0], points[count, 1] = best_x, best_y
+            points[count, 2], points[count, 3] = block_x, block_y
+            count += np.uint64(best > threshold)
+    return points[:count]

@@ -1,0 +1,115 @@
+"""Integral histograms of gradient orientation and colour."""
+
+import numpy as np
+
+from fasthough.arrays import Bytes, Floats, Ints
+from fasthough.kernels.filters import gradient, pixels, smooth
+from fasthough.kernels.jit import inner, kernel
+from fasthough.kernels.simd import (
+    FLOATS,
+    SHORTS,
+    cast,
+    empty,
+    load,
+    maximum,
+    pair_sums,
+    spread,
+    sqrt,
+    store,
+    view,
+    zeros,
+)
+
+CHANNELS = 16
+BLOCK = 4  # pixels a side of one step of an integral histogram
+CONTRAST_FLOOR = 20.0  # added to the local gradient sum of a 2x2 cell before dividing by it
+
+# The rows of a channel bank. With p = g . (COS, SIN), or |p| where UNSIGNED, a gradient g adds
+# GAIN * max(p - |g|, 0) / contrast to a channel. A pixel adds (r, g, b, 1) . (RED, ..., OFFSET).
+COS, SIN, UNSIGNED, GAIN, RED, GREEN, BLUE, OFFSET = range(8)
+# Maps of 2x2 cells; the first three hold the colours.
+_ENERGY, _BLURRED, _GAIN = 3, 4, 5
+
+
+@inner
+def _measure(planes: Bytes, n: int, gradients: Floats, cells: Floats) -> None:
+    """Each pixel's gradient and its length; each cell's sums of length and colour."""
+    for x in range(0, len(gradients), 2):
+        for y in range(0, gradients.shape[2], SHORTS):
+            energy = spread(0, np.float32, SHORTS)
+            for column in range(x, x + 2):
+                dx, dy = gradient(planes, n, column, y)
+                gx, gy = cast(dx, np.float32), cast(dy, np.float32)
+                length = sqrt(gx * gx + gy * gy)
+                store(gradients, (column, 0, y), gx)
+                store(gradients, (column, 1, y), gy)
+                store(gradients, (column, 2, y), length)
+                energy += length
+            store(cells, (_ENERGY, x // 2, y // 2), pair_sums(energy, 1))
+            for colour in range(3):
+                plane = min(colour, planes.shape[1] - 1)
+                both = pixels(planes, n, plane, x + 1, y + 1) + pixels(
+                    planes, n, plane, x + 2, y + 1
+                )
+                store(cells, (colour, x // 2, y // 2), pair_sums(both, 1))
+
+
+@inner
+def _cell(gradients: Floats, cells: Floats, x: int, y: int, bank: Floats, bits: Ints) -> Floats:
+    """The channels of one 2x2 cell."""
+    cos, sin = load(bank, (COS, 0), CHANNELS), load(bank, (SIN, 0), CHANNELS)
+    reach = spread(-cells[_ENERGY, x, y], np.float32, CHANNELS)
+    for pixel in range(4):
+        column, row = 2 * x + pixel // 2, 2 * y + pixel % 2
+        along = cos * gradients[column, 0, row] + sin * gradients[column, 1, row]
+        reach += maximum(view(view(along, np.int32) & bits, np.float32), gradients[column, 2, row])
+    channels = load(bank, (OFFSET, 0), CHANNELS) * 4
+    for colour in range(3):
+        channels += load(bank, (RED + colour, 0), CHANNELS) * cells[colour, x, y]
+    return channels + reach * load(bank, (GAIN, 0), CHANNELS) * cells[_GAIN, x, y]
+
+
+@kernel
+def integral_histograms(
+    planes: Bytes, frames: Floats, blocks: tuple[int, int], image: tuple[int, int], bank: Floats
+) -> Floats:
+    """Sum every channel over all blocks above and to the left, for each rendered region.
+
+    Args:
+        planes: (n, c, BLOCK * across + 3, at least BLOCK * down + 2), with a margin of one pixel.
+        frames: (n, 4) where each was rendered from.
+        blocks: across and down.
+        image: its width and height. Gradients outside it count for nothing.
+        bank: (8, CHANNELS).
+
+    Returns:
+        (n, across + 2, down + 2, CHANNELS); the last row and column only pad.
+    """
+    across, down = blocks
+    padded = (down * BLOCK + SHORTS - 1) // SHORTS * SHORTS
+    integrals = zeros((len(frames), across + 2, down + 2, CHANNELS), np.float32)
+    gradients = empty((across * BLOCK, 3, padded), np.float32)
+    cells = empty((_GAIN + 1, across * 2, padded // 2), np.float32)
+    bits = cast(load(bank, (UNSIGNED, 0), CHANNELS) * -1, np.int32) & -(2**31) ^ -1
+    for n in range(len(frames)):
+        _measure(planes, n, gradients, cells)
+        smooth(cells, _ENERGY, _BLURRED, 1, down * 2, 1)
+        smooth(cells, _BLURRED, _GAIN, 1, down * 2, 2)
+        smooth(cells, _GAIN, _BLURRED, 1, down * 2, 4)
+        for x in range(across * 2):
+            seen = 0 <= frames[n, 0] + (2 * x + 2) * frames[n, 2] <= image[0]
+            for y in range(0, padded // 2, FLOATS):
+                contrast = load(cells, (_BLURRED, x, y), FLOATS) + CONTRAST_FLOOR
+                store(cells, (_GAIN, x, y), np.float32(seen) / contrast)
+        for y in range(down * 2):
+            if not 0 <= frames[n, 1] + (2 * y + 2) * frames[n, 3] <= image[1]:
+                for x in range(across * 2):
+                    cells[_GAIN, x, y] = 0
+        for x in range(across):
+            column = spread(0, np.float32, CHANNELS)
+            for y in range(down * 2):
+                left = _cell(gradients, cells, 2 * x, y, bank, bits)
+                column += left + _cell(gradients, cells, 2 * x + 1, y, bank, bits)
+                before = load(integrals, (n, x, y // 2 + 1, 0), CHANNELS)
+                store(integrals, (n, x + 1, y // 2 + 1, 0), before + column)
+    return integrals

@@ -1,0 +1,56 @@
+"""How every kernel is compiled and cached."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+import numba
+from numba.core.compiler import Compiler
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def _source_digest() -> str:
+    digest = hashlib.sha256(b"checked" if numba.config.BOUNDSCHECK else b"")
+    for source in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+_DIGEST = _source_digest()
+
+
+@cache
+def _announce() -> None:
+    logging.getLogger("fasthough.kernels").info(
+        "Compiling for this processor. It takes some seconds, once; the result is cached."
+    )
+
+
+class _AnnouncingCompiler(Compiler):
+    def define_pipelines(self) -> list[object]:
+        _announce()
+        return super().define_pipelines()
+
+
+def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Compile on first call, release the GIL, and cache on disk where a folder is writable."""
+    # Numba names a cache entry after the function and misses changes in other files, so the
+    # name carries a digest of them all.
+    function.__qualname__ += f"_{_DIGEST}"
+    compiled = numba.njit(pipeline_class=_AnnouncingCompiler, **_OPTIONS)(function)
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return compiled
+
+
+def inner(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A part of a kernel: inlined into it, and not callable from Python."""
+    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)

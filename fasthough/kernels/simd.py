@@ -1,0 +1,316 @@
+"""Fixed-width vectors for kernels, as portable LLVM operations.
+
+LLVM maps a vector of any width onto the registers at hand, so one source serves AVX-512, AVX2 and
+NEON. Vectors support arithmetic, shifts, `&`, `|`, `>` and `abs`; a scalar operand is spread over
+the lanes. Loads and stores are checked only under `NUMBA_BOUNDSCHECK`.
+"""
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, errors
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.np.arrayobj import populate_array
+
+FLOATS = 16  # lanes of float32 in a cache line
+SHORTS = 32  # lanes of int16
+
+Operation = Callable[..., ir.Value]
+
+
+class Vector(types.Type):
+    def __init__(self, dtype: types.Type, lanes: int) -> None:
+        self.dtype, self.lanes = dtype, lanes
+        super().__init__(f"{dtype}x{lanes}")
+
+
+@register_model(Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+
+
+def _constant(number: Any) -> int:
+    if not isinstance(number, types.IntegerLiteral):
+        raise errors.TypingError("a number of lanes must be a constant")
+    return number.literal_value
+
+
+def _shuffle(builder: Any, first: Any, second: Any, lanes: Iterable[int]) -> ir.Value:
+    order = list(lanes)
+    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order)
+    return builder.shuffle_vector(first, second, mask)
+
+
+def _convert(context: Any, builder: Any, value: Any, source: Any, target: Vector) -> ir.Value:
+    """Spread a scalar over the lanes, or change a vector's element type."""
+    wanted = context.get_value_type(target)
+    if not isinstance(source, Vector):
+        scalar = context.cast(builder, value, source, target.dtype)
+        first = builder.insert_element(ir.Constant(wanted, None), scalar, ir.IntType(32)(0))
+        return _shuffle(builder, first, first, [0] * target.lanes)
+    if source.dtype == target.dtype:
+        return value
+    if target.dtype == types.float32:
+        return (builder.sitofp if source.dtype.signed else builder.uitofp)(value, wanted)
+    if source.dtype == types.float32:
+        return builder.fptosi(value, wanted)
+    if source.dtype.bitwidth > target.dtype.bitwidth:
+        return builder.trunc(value, wanted)
+    return (builder.sext if source.dtype.signed else builder.zext)(value, wanted)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Vector) -> ir.Value:
+    """Where `array[index]` starts; the vector may run on into the following rows."""
+    array_type, index_type = signature.args[:2]
+    array = context.make_array(array_type)(context, builder, args[0])
+    offset = context.get_constant(types.intp, 0)
+    extents = cgutils.unpack_tuple(builder, array.shape)
+    for axis, index in enumerate(cgutils.unpack_tuple(builder, args[1])):
+        position = context.cast(builder, index, index_type[axis], types.intp)
+        offset = builder.add(builder.mul(offset, extents[axis]), position)
+    if context.enable_boundscheck:
+        for end in (offset, builder.add(offset, offset.type(vector.lanes - 1))):
+            cgutils.do_boundscheck(context, builder, end, array.nitems)
+    start = builder.gep(array.data, [offset], inbounds=True)
+    return builder.bitcast(start, context.get_value_type(vector).as_pointer())
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """The `lanes` elements of a C-contiguous array from `array[index]` on."""
+    assert array.layout == "C" and len(index) == array.ndim
+    vector = Vector(array.dtype, _constant(lanes))
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
+        return builder.load(_address(context, builder, signature, args, vector), align=1)
+
+    return vector(array, index, lanes), emit
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write the lanes from `array[index]` on, converted to the array's type."""
+    assert array.layout == "C" and len(index) == array.ndim
+    stored = Vector(array.dtype, vector.lanes)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        value = _convert(context, builder, args[2], vector, stored)
+        builder.store(value, _address(context, builder, signature, args, stored), align=1)
+
+    return types.void(array, index, vector), emit
+
+
+@intrinsic(prefer_literal=True)
+def spread(_: Any, scalar: Any, dtype: Any, lanes: Any) -> Any:
+    """A vector with `scalar` in every lane."""
+    vector = Vector(dtype.instance_type, _constant(lanes))
+    return vector(scalar, dtype, lanes), lambda c, b, _, a: _convert(c, b, a[0], scalar, vector)
+
+
+@intrinsic
+def cast(_: Any, vector: Any, dtype: Any) -> Any:
+    """The same values in another element type."""
+    target = Vector(dtype.instance_type, vector.lanes)
+    return target(vector, dtype), lambda c, b, _, a: _convert(c, b, a[0], vector, target)
+
+
+@intrinsic
+def view(_: Any, vector: Any, dtype: Any) -> Any:
+    """The same bits as another element type."""
+    element = dtype.instance_type
+    target = Vector(element, vector.lanes * vector.dtype.bitwidth // element.bitwidth)
+    return target(vector, dtype), lambda c, b, _, a: b.bitcast(a[0], c.get_value_type(target))
+
+
+def _lanewise(function: Any, on_floats: Any, on_ints: Any, result: Any = None) -> Any:
+    """Let kernels call `function` on vectors, or on a vector and scalars."""
+
+    def first_vector(operands: Any) -> Any:
+        return next((operand for operand in operands if isinstance(operand, Vector)), None)
+
+    @infer_global(function)
+    class _Typing(AbstractTemplate):
+        key = function
+
+        def generic(self, operands: Any, _: Any) -> Any:
+            vector = first_vector(operands)
+            return vector and Vector(result or vector.dtype, vector.lanes)(*operands)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
+        vector = first_vector(signature.args)
+        typed = zip(args, signature.args, strict=True)
+        values = [_convert(context, builder, value, source, vector) for value, source in typed]
+        return (on_floats if vector.dtype == types.float32 else on_ints)(builder, *values)
+
+    for pattern in [(Vector,), (Vector, Vector), (Vector, types.Number), (types.Number, Vector)]:
+        lower_builtin(function, *pattern)(emit)
+    return function
+
+
+def _fused(name: str) -> Operation:
+    return lambda builder, a, b: getattr(builder, name)(a, b, flags=("contract",))
+
+
+def _llvm(name: str, *flags: ir.Value) -> Operation:
+    def call(builder: Any, *values: Any) -> ir.Value:
+        vector, arguments = values[0].type, [*values, *flags]
+        kind = ir.FunctionType(vector, [argument.type for argument in arguments])
+        full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, full_name), arguments
+        )
+
+    return call
+
+
+def _pick(comparison: str) -> Operation:
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
+
+
+def maximum(a: Any, b: Any) -> Any:
+    """The larger value in each lane."""
+
+
+def minimum(a: Any, b: Any) -> Any:
+    """The smaller value in each lane."""
+
+
+def sqrt(a: Any) -> Any:
+    """The square root of each lane."""
+
+
+_Build = ir.IRBuilder
+for _functions, _on_floats, _on_ints in [
+    ((operator.add, operator.iadd), _fused("fadd"), _Build.add),
+    ((operator.sub, operator.isub), _fused("fsub"), _Build.sub),
+    ((operator.mul, operator.imul), _fused("fmul"), _Build.mul),
+    ((operator.truediv,), _Build.fdiv, None),
+    ((operator.rshift,), None, _Build.ashr),
+    ((operator.and_,), None, _Build.and_),
+    ((operator.or_,), None, _Build.or_),
+    ((operator.xor,), None, _Build.xor),
+    ((abs,), _llvm("fabs"), _llvm("abs", ir.IntType(1)(0))),
+    ((maximum,), _pick(">"), _llvm("smax")),
+    ((minimum,), _pick("<"), _llvm("smin")),
+    ((sqrt,), _llvm("sqrt"), None),
+]:
+    for _function in _functions:
+        _lanewise(_function, _on_floats, _on_ints)
+_lanewise(
+    operator.gt,
+    lambda builder, a, b: builder.fcmp_ordered(">", a, b),
+    lambda builder, a, b: builder.icmp_signed(">", a, b),
+    types.boolean,
+)
+
+
+@intrinsic
+def where(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
+    """`chosen` in the lanes where `mask` holds, else `otherwise`, which may be a scalar."""
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> ir.Value:
+        rest = _convert(context, builder, args[2], otherwise, chosen)
+        return builder.select(args[0], args[1], rest)
+
+    return chosen(mask, chosen, otherwise), emit
+
+
+@intrinsic
+def any_lane(_: Any, mask: Any) -> Any:
+    bits = ir.IntType(mask.lanes)
+    return types.boolean(mask), lambda _, b, __, a: b.icmp_unsigned(
+        "!=", b.bitcast(a[0], bits), bits(0)
+    )
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of the lanes of a float vector."""
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> ir.Value:
+        value = args[0]
+        while (half := value.type.count // 2) > 0:
+            low, high = (_shuffle(builder, value, value, range(i, i + half)) for i in (0, half))
+            value = builder.fadd(low, high)
+        return builder.extract_element(value, ir.IntType(32)(0))
+
+    return vector.dtype(vector), emit
+
+
+@intrinsic(prefer_literal=True)
+def pair_sums(_: Any, vector: Any, group: Any) -> Any:
+    """Add each even group of `group` lanes to the next, which halves the lanes."""
+    size = _constant(group)
+    even = [lane for lane in range(vector.lanes) if lane // size % 2 == 0]
+
+    def emit(_: Any, builder: Any, __: Any, args: Any) -> ir.Value:
+        first = _shuffle(builder, args[0], args[0], even)
+        second = _shuffle(builder, args[0], args[0], [lane + size for lane in even])
+        return (builder.fadd if vector.dtype == types.float32 else builder.add)(first, second)
+
+    return Vector(vector.dtype, len(even))(vector, group), emit
+
+
+@intrinsic
+def transpose(_: Any, source: Any, index: Any, target: Any, target_index: Any) -> Any:
+    """Copy the square block at `source[index]`, a cache line a side, transposed to `target`."""
+    side = 512 // source.dtype.bitwidth
+    row = Vector(source.dtype, side)
+    zipped = [lane // 2 + lane % 2 * side for lane in range(2 * side)]
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        block = Vector(source.dtype, side * side)
+        ends = []
+        for operands in (slice(0, 2), slice(2, 4)):
+            part = types.void(*signature.args[operands])
+            start = _address(context, builder, part, args[operands], block)
+            start = builder.bitcast(start, context.get_value_type(row).as_pointer())
+            ends.append([builder.gep(start, [ir.IntType(32)(i)]) for i in range(side)])
+        rows = [builder.load(address, align=1) for address in ends[0]]
+        for _ in range(side.bit_length() - 1):  # log2(side) perfect shuffles make a transpose
+            rows = [
+                _shuffle(builder, upper, lower, lanes)
+                for upper, lower in zip(rows[: side // 2], rows[side // 2 :], strict=True)
+                for lanes in (zipped[:side], zipped[side:])
+            ]
+        for value, address in zip(rows, ends[1], strict=True):
+            builder.store(value, address, align=1)
+
+    return types.void(source, index, target, target_index), emit
+
+
+def _allocator(zeroed: bool) -> Any:
+    @intrinsic
+    def allocate(_: Any, shape: Any, dtype: Any) -> Any:
+        array_type = types.Array(dtype.instance_type, len(shape), "C")
+
+        def emit(context: Any, builder: Any, _: Any, args: Any) -> ir.Value:
+            typed = zip(cgutils.unpack_tuple(builder, args[0]), shape, strict=True)
+            extents = [context.cast(builder, value, kind, types.intp) for value, kind in typed]
+            strides = [context.get_constant(types.intp, array_type.dtype.bitwidth // 8)]
+            for extent in reversed(extents):
+                strides.insert(0, builder.mul(strides[0], extent))
+            memory = context.nrt.meminfo_alloc_aligned(builder, strides[0], 64)
+            data = context.nrt.meminfo_data(builder, memory)
+            if zeroed:
+                cgutils.memset(builder, data, strides[0], 0)
+            array = context.make_array(array_type)(context, builder)
+            data = builder.bitcast(data, array.data.type)
+            return populate_array(
+                array, data, extents, strides[1:], strides[-1], memory
+            )._getvalue()
+
+        return array_type(shape, dtype), emit
+
+    return allocate
+
+
+# Like NumPy's, but aligned to a cache line, and much quicker to compile.
+empty = _allocator(zeroed=False)
+zeros = _allocator(zeroed=True)
