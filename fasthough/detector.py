@@ -1,0 +1,67 @@
+"""The two-stage Hough detector."""
+
+from fasthough.checks import require
+from fasthough.estimator import Estimator
+from fasthough.settings import VOTING_METHODS, Recipe, VerifierSettings, Voting, VotingSettings
+from fasthough.threads import count_workers
+
+
+class Detector(Estimator):
+    """Edge features vote for objects, and a kernel SVM verifies the best peaks.
+
+    One fitted detector may be shared by threads, forked or pickled. The same data and seed give
+    the same model, and no result depends on `n_jobs`.
+
+    Args:
+        voting: how votes are weighted: "m2ht" (max-margin), "uniform", "naive_bayes", "prism" or
+            "prism_gmm".
+        verify: False to let the votes alone decide.
+        min_size, max_size: the objects to look for, as sqrt(width * height) in pixels. By default
+            a generous range around each class's training boxes.
+        n_jobs: threads; None is one and -1 is all.
+        random_state: the seed of training.
+        voting_settings, verifier_settings: everything else.
+
+    Example:
+        >>> detector = Detector().fit(images, boxes)
+        >>> detector.detect("kitchen.jpg").xyxy
+    """
+
+    def __init__(
+        self,
+        voting: Voting = "m2ht",
+        verify: bool = True,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        n_jobs: int | None = None,
+        random_state: int | None = 0,
+        voting_settings: VotingSettings | None = None,
+        verifier_settings: VerifierSettings | None = None,
+    ) -> None:
+        self.voting = voting
+        self.verify = verify
+        self.min_size = min_size
+        self.max_size = max_size
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.voting_settings = voting_settings
+        self.verifier_settings = verifier_settings
+
+    def check_params(self) -> None:
+        super().check_params()
+        methods, settings = ", ".join(VOTING_METHODS), self.voting_settings
+        require(self.voting in VOTING_METHODS, f"voting must be one of {methods}: {self.voting!r}")
+        require(self.verify in (True, False), f"verify must be True or False: {self.verify!r}")
+        require(isinstance(settings, VotingSettings | None), f"not VotingSettings: {settings!r}")
+
+    def _recipe(self) -> Recipe:
+        return Recipe(
+            method=self.voting,
+            voting=self.voting_settings or VotingSettings(),
+            verifier=(self.verifier_settings or VerifierSettings()) if self.verify else None,
+            stride=None,
+            min_size=self.min_size,
+            max_size=self.max_size,
+            workers=count_workers(self.n_jobs),
+            seed=self.random_state,
+        )

@@ -1,0 +1,192 @@
+"""What the two detectors have in common: fitting, detecting, saving and their parameters."""
+
+import dataclasses
+import inspect
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from fasthough.arrays import Names
+from fasthough.checks import require, require_number
+from fasthough.dataset import Sample
+from fasthough.detections import Detections
+from fasthough.io.images import ImageLike
+from fasthough.io.model_file import write_model
+from fasthough.model import LARGEST_SIZE, SMALLEST_SIZE, Model
+from fasthough.search.pipeline import Search
+from fasthough.search.scales import override
+from fasthough.settings import Recipe, VerifierSettings
+from fasthough.threads import count_workers
+
+if TYPE_CHECKING:
+    from fasthough.training.fit import Summary
+
+
+class NotFittedError(ValueError, AttributeError):
+    """The detector has no model yet."""
+
+
+class Estimator:
+    """A fitted detector is never changed by detecting, so threads may share it."""
+
+    min_size: float | None
+    max_size: float | None
+    n_jobs: int | None
+    random_state: int | None
+    verifier_settings: VerifierSettings | None
+    summary_: "Summary"
+    _model: Model | None = None
+
+    def fit(
+        self,
+        images: Iterable[Any],
+        boxes: Sequence[Any] | None = None,
+        labels: Sequence[Any] | None = None,
+        *,
+        progress: Callable[[str, int, int], None] | None = None,
+    ) -> Self:
+        """Learn from images and their boxes. If it fails, any earlier model stays as it was.
+
+        Args:
+            images: paths, Pillow images or arrays; or a dataset, which brings its own boxes.
+            boxes: for each image, (n, 4) corners `x1, y1, x2, y2`; empty for a background image.
+            labels: for each image, n class names. By default there is one class, "object".
+            progress: called with a stage's name, the steps done and the steps in all.
+        """
+        from fasthough.training.fit import fit_model
+        from fasthough.training.inputs import gather_examples
+
+        self.check_params()
+        examples = gather_examples(images, boxes, labels)
+        self._model, self.summary_ = fit_model(examples, self._recipe(), progress)
+        return self
+
+    def detect(
+        self,
+        image: ImageLike,
+        *,
+        threshold: float | None = None,
+        min_size: float | None = None,
+        max_size: float | None = None,
+    ) -> Detections:
+        """Find the objects in one image, best first.
+
+        Args:
+            image: a path, a Pillow image, or an array: grey, RGB or RGBA.
+            threshold: the least score to report; by default each class's own. It only filters
+                the final list, and 0 keeps all of it.
+            min_size, max_size: the objects to look for, as sqrt(width * height) in pixels.
+        """
+        return self.search(threshold, min_size, max_size)(image)
+
+    def detect_many(
+        self,
+        images: Iterable[ImageLike],
+        *,
+        threshold: float | None = None,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        executor: Any = None,
+        return_errors: bool = False,
+    ) -> Iterator[Any]:
+        """`detect` for each image: lazily, in order, and only a few images ahead.
+
+        Args:
+            images: may be endless, and may be a dataset.
+            executor: a `concurrent.futures.Executor` or a Dask `Client`, in place of `n_jobs`.
+            return_errors: yield an unreadable image's exception in its place, and carry on.
+        """
+        from fasthough.batch import detect_stream
+
+        require(not isinstance(images, str | os.PathLike), "detect_many takes several images")
+        search = self.search(threshold, min_size, max_size)
+        return detect_stream(
+            search._replace(workers=1),
+            (image.path if isinstance(image, Sample) else image for image in images),
+            workers=search.workers,
+            executor=executor,
+            return_errors=return_errors,
+        )
+
+    def search(
+        self,
+        threshold: float | None = None,
+        min_size: float | None = None,
+        max_size: float | None = None,
+    ) -> Search:
+        """The pipeline that `detect` runs, whose stages can be called one by one."""
+        if threshold is not None:
+            require_number("threshold", threshold, 0, 1)
+        _check_sizes(min_size, max_size)
+        _check_sizes(self.min_size, self.max_size)
+        low, high = min_size or self.min_size, max_size or self.max_size
+        if low and high and low > high:  # the end given here wins over the detector's own
+            low, high = override((low, high), min_size, max_size)
+        return Search(self.model_, threshold, low, high, self._stride(), count_workers(self.n_jobs))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one `.npz` file. An existing file stays whole until that succeeds."""
+        self.check_params()
+        parameters = {
+            name: dataclasses.asdict(value) if dataclasses.is_dataclass(value) else value  # type: ignore[arg-type]
+            for name, value in self.get_params().items()
+            if name != "n_jobs"  # belongs to the machine, not to the model
+        }
+        write_model(path, self.model_, type(self).__name__, parameters)
+
+    @property
+    def model_(self) -> Model:
+        if self._model is None:
+            raise NotFittedError(f"this {type(self).__name__} is not fitted; call fit or load")
+        return self._model
+
+    @model_.setter
+    def model_(self, model: Model) -> None:
+        scans = self._stride() is not None
+        require(scans == (model.codebook is None), "the model belongs to another kind of detector")
+        self._model = model
+
+    @property
+    def classes_(self) -> Names:
+        return np.array([one.name for one in self.model_.classes])
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+
+    def set_params(self, **params: Any) -> Self:
+        known = self.get_params()
+        for name in params:
+            require(name in known, f"{name!r} is not one of the parameters {', '.join(known)}")
+        vars(self).update(params)
+        return self
+
+    def check_params(self) -> None:
+        """Raise `ValueError` if a parameter is out of range."""
+        _check_sizes(self.min_size, self.max_size)
+        count_workers(self.n_jobs)
+        if self.random_state is not None:
+            require_number("random_state", self.random_state, 0, 2**64, whole=True)
+        verifier = self.verifier_settings
+        require(
+            isinstance(verifier, VerifierSettings | None), f"not VerifierSettings: {verifier!r}"
+        )
+
+    def __repr__(self) -> str:
+        defaults = inspect.signature(type(self)).parameters
+        changed = [(k, v) for k, v in self.get_params().items() if v != defaults[k].default]
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in changed)})"
+
+    def _recipe(self) -> Recipe:
+        raise NotImplementedError
+
+    def _stride(self) -> float | None:
+        return None
+
+
+def _check_sizes(min_size: float | None, max_size: float | None) -> None:
+    if min_size is not None:
+        require_number("min_size", min_size, SMALLEST_SIZE, LARGEST_SIZE)
+    if max_size is not None:
+        require_number("max_size", max_size, min_size or SMALLEST_SIZE, LARGEST_SIZE)

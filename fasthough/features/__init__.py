@@ -1,0 +1,1 @@
+"""From pixels to visual words: pyramid, edges, geometric blur, codebook."""

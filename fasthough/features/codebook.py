@@ -1,0 +1,111 @@
+"""Geometric blur descriptors, and the visual words they match."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fasthough.arrays import Floats, Ints
+from fasthough.checks import Checked, own_array, require
+from fasthough.features.edges import Edges, find_edges
+from fasthough.features.pyramid import Pyramid, Tile
+from fasthough.kernels.describe import DIMENSIONS, SAMPLES, geometric_blur
+from fasthough.kernels.edges import CELL, ORIENTATIONS
+from fasthough.kernels.match import MAX_WORDS, WORD_GROUP, nearest_words, soft_words
+from fasthough.profiling import stage
+
+SOFT_MATCHES = 5  # words that a descriptor can activate
+
+
+class Features(NamedTuple):
+    """The edge points of a tile, each matched to k words.
+
+    Attributes:
+        points: (n, 4) cell x, y and bin x, y.
+        words: (n, k), nearest first.
+        weights: (n, k) the weight of each match's vote.
+    """
+
+    tile: Tile
+    points: Ints
+    words: Ints
+    weights: Floats
+
+
+def blur_pattern(radius: float) -> Ints:
+    """(3, 16) x, y and first map of 1 + 6 + 9 samples, more blurred the further out they lie."""
+    ring = np.repeat([0, 1, 2], [1, 6, 9])
+    turns = np.concatenate([[0], np.arange(6) / 6, (np.arange(9) + 0.25) / 9])
+    offsets = ring / 2 * radius / CELL * np.exp(2j * np.pi * turns)
+    return np.rint([offsets.real, offsets.imag, ring * ORIENTATIONS]).astype(np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Codebook(Checked):
+    """Everything from pixels up to the nearest word, which all classes share.
+
+    Attributes:
+        bin_pixels: the side of a voting bin, which is also the spacing of edge points.
+        radius: how far out a descriptor samples the edges, in pixels.
+        projection: (16, 4, 16) from those samples to the descriptor.
+        words: (words, 16) of unit length.
+        falloff: a nearest match weighs 1 / (1 + falloff * distance^2).
+        gamma, reach: equation 7's gamma and t. With `reach` 0 only the nearest word matches.
+    """
+
+    bin_pixels: int
+    radius: float
+    projection: Floats
+    words: Floats
+    falloff: float
+    gamma: float
+    reach: float
+
+    def __post_init__(self) -> None:
+        require(self.bin_pixels in range(CELL, 65, CELL), "bins must be an even 2 to 64 pixels")
+        require(1 <= self.radius <= 64, "the blur radius must be 1 to 64 pixels")
+        require(
+            min(self.falloff, self.gamma, self.reach) >= 0, "matching rates must not be negative"
+        )
+        own_array(self, "projection", np.float32, (SAMPLES, ORIENTATIONS, DIMENSIONS))
+        own_array(
+            self, "words", np.float32, (range(8, MAX_WORDS + 1, WORD_GROUP), DIMENSIONS), 1.001
+        )
+
+    @cached_property
+    def pattern(self) -> Ints:
+        return blur_pattern(self.radius)
+
+    @cached_property
+    def blur_step(self) -> int:
+        return max(1, round(self.radius / 4 / CELL))
+
+    @cached_property
+    def halo(self) -> int:
+        """How many bins away a pixel can still affect a word."""
+        return math.ceil((self.radius + CELL * (5 * self.blur_step + 2)) / self.bin_pixels)
+
+    def edges(self, pyramid: Pyramid, tile: Tile) -> Edges:
+        return find_edges(pyramid, tile, self.bin_pixels, self.blur_step)
+
+    def describe(self, edges: Edges) -> Floats:
+        """(n, 16) descriptors of the edge points."""
+        return geometric_blur(edges.maps, edges.height, edges.points, self.pattern, self.projection)
+
+    def match(self, descriptors: Floats) -> tuple[Ints, Floats]:
+        """(n, k) words and their weights."""
+        if descriptors.shape[1:] != self.words.shape[1:]:
+            raise ValueError(f"descriptors must be (n, 16), not {descriptors.shape}")
+        descriptors = np.ascontiguousarray(descriptors, np.float32)
+        if self.reach:
+            return soft_words(descriptors, self.words, self.gamma, self.reach, SOFT_MATCHES)
+        return nearest_words(descriptors, self.words, self.falloff)
+
+    def features(self, pyramid: Pyramid, tile: Tile) -> Features:
+        edges = self.edges(pyramid, tile)
+        with stage("describe", tile.level):
+            descriptors = self.describe(edges)
+        with stage("match", tile.level):
+            return Features(tile, edges.points, *self.match(descriptors))

@@ -1,0 +1,124 @@
+"""The model file: one `.npz`, holding a JSON header and the arrays that it names."""
+
+import dataclasses
+import json
+import math
+import os
+import secrets
+import typing
+import zipfile
+import zlib
+from pathlib import Path
+from tokenize import TokenError
+from types import UnionType
+from typing import Any
+
+import numpy as np
+
+from fasthough.checks import MAX_MAGNITUDE, require, require_number
+from fasthough.model import Model
+
+FORMAT_VERSION = 1
+MAX_BYTES = 1 << 30  # of the file, and of its arrays once unpacked
+MAX_HEADER_BYTES = 1 << 24
+_DAMAGE = (
+    *(ValueError, TypeError, KeyError, EOFError, OSError, RuntimeError, OverflowError),
+    *(zipfile.BadZipFile, zlib.error, TokenError, SyntaxError),
+)
+
+
+def write_model(
+    path: str | os.PathLike[str], model: Model, kind: str, parameters: dict[str, Any]
+) -> None:
+    arrays: dict[str, Any] = {}
+    header = {"kind": kind, "parameters": parameters, "model": _flatten(model, "model", arrays)}
+    text = json.dumps(header, default=np.generic.item, allow_nan=False)
+    arrays["header"] = np.frombuffer(text.encode(), np.uint8)
+    require(sum(array.nbytes for array in arrays.values()) <= MAX_BYTES, "the model is over 1 GiB")
+    target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"no such folder: {target.parent}")
+    draft = target.with_name(f".{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            np.savez(file, format_version=FORMAT_VERSION, **arrays)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_model(path: str | os.PathLike[str]) -> tuple[Model, str, dict[str, Any]]:
+    """The model, the name of its detector's class, and that detector's parameters."""
+    require(not Path(path).is_dir(), f"{path} is a folder, not a model file")
+    with Path(path).open("rb") as file:
+        try:
+            require(os.fstat(file.fileno()).st_size <= MAX_BYTES, "it is over the limit of 1 GiB")
+            arrays = _read_arrays(zipfile.ZipFile(file))
+            version = arrays["format_version"].item()
+            require(
+                type(version) is int and version == FORMAT_VERSION,
+                f"its format version is {version!r}, and this release reads {FORMAT_VERSION}; "
+                "a newer file needs a newer fasthough",
+            )
+            require(arrays["header"].nbytes <= MAX_HEADER_BYTES, "its header is over 16 MiB")
+            header = json.loads(arrays.pop("header").tobytes())
+            model = _build(Model, header["model"], "model", arrays)
+            return model, str(header["kind"]), dict(header["parameters"])
+        except _DAMAGE as error:
+            reason = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise ValueError(f"{path} is not a usable fasthough model: {reason}") from error
+
+
+def _read_arrays(archive: zipfile.ZipFile) -> dict[str, Any]:
+    """Like `numpy.load`, but it allocates only what the file really holds, up to the limit."""
+    members = archive.infolist()
+    require(sum(member.file_size for member in members) <= MAX_BYTES, "it unpacks to over 1 GiB")
+    arrays = {}
+    for member in members:
+        require(member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED), "odd packing")
+        with archive.open(member) as stream:
+            require(np.lib.format.read_magic(stream) == (1, 0), "an array has an unknown format")
+            shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
+            require(dtype.kind in "fiu", f"{member.filename} does not hold numbers")
+            values = np.frombuffer(stream.read(), dtype)
+        require(values.size == math.prod(shape), f"{member.filename} is cut short or too long")
+        arrays[member.filename.removesuffix(".npy")] = values.reshape(shape, order="CF"[fortran])
+    return arrays
+
+
+def _flatten(value: Any, name: str, arrays: dict[str, Any]) -> Any:
+    """JSON for a tree of dataclasses. Each array moves to `arrays`, under its path in the tree."""
+    if isinstance(value, np.ndarray):
+        arrays[name] = value
+        return name
+    if isinstance(value, tuple):
+        return [_flatten(item, f"{name}.{index}", arrays) for index, item in enumerate(value)]
+    if dataclasses.is_dataclass(value):
+        names = [field.name for field in dataclasses.fields(value)]
+        return {key: _flatten(getattr(value, key), f"{name}.{key}", arrays) for key in names}
+    return value
+
+
+def _build(kind: Any, value: Any, name: str, arrays: dict[str, Any]) -> Any:
+    """The reverse of `_flatten`, led by the annotated types. The dataclasses check the rest."""
+    if isinstance(kind, UnionType):
+        return None if value is None else _build(typing.get_args(kind)[0], value, name, arrays)
+    if typing.get_origin(kind) is tuple:
+        require(isinstance(value, list), f"{name} must be a list")
+        item = typing.get_args(kind)[0]
+        return tuple(_build(item, part, f"{name}.{i}", arrays) for i, part in enumerate(value))
+    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
+        kinds = {field.name: field.type for field in dataclasses.fields(kind)}
+        require(isinstance(value, dict) and set(value) == set(kinds), f"{name} has wrong fields")
+        return kind(
+            **{key: _build(kinds[key], value[key], f"{name}.{key}", arrays) for key in kinds}
+        )
+    if kind in (int, float):
+        require_number(name, value, -MAX_MAGNITUDE, MAX_MAGNITUDE, whole=kind is int)
+        return kind(value)
+    require(isinstance(value, str), f"{name} must be text")
+    return value if kind is str else arrays.pop(value)

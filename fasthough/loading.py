@@ -1,0 +1,31 @@
+"""Open a saved detector."""
+
+import os
+
+from fasthough.detector import Detector
+from fasthough.io.model_file import read_model
+from fasthough.settings import VerifierSettings, VotingSettings
+from fasthough.sliding_window import SlidingWindowDetector
+
+_KINDS = {"Detector": Detector, "SlidingWindowDetector": SlidingWindowDetector}
+_SETTINGS = {"voting_settings": VotingSettings, "verifier_settings": VerifierSettings}
+
+
+def load(path: str | os.PathLike[str]) -> Detector | SlidingWindowDetector:
+    """The detector that `save` wrote. Loading runs no code from the file, and checks all of it.
+
+    Raises:
+        FileNotFoundError: there is no such file.
+        ValueError: it is not a whole, consistent model that this release can read.
+    """
+    model, kind, parameters = read_model(path)
+    try:
+        for name, settings in _SETTINGS.items():
+            if parameters.get(name) is not None:
+                parameters[name] = settings(**parameters[name])
+        detector = _KINDS[kind](**parameters)
+        detector.check_params()
+        detector.model_ = model
+    except (KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"{path}: the model's parameters are not valid: {error}") from error
+    return detector

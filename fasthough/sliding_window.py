@@ -1,0 +1,48 @@
+"""The baseline: the verifier alone, scanned over every position and size."""
+
+from fasthough.checks import require_number
+from fasthough.estimator import Estimator
+from fasthough.settings import Recipe, VerifierSettings, VotingSettings
+from fasthough.threads import count_workers
+
+
+class SlidingWindowDetector(Estimator):
+    """`Detector`'s verifier at each class's median aspect ratio, trained on its own mistakes.
+
+    Args:
+        stride: the step between windows, as a share of their sides. Sizes step by 1.5 times
+            that. It can be changed after fitting.
+        min_size, max_size, n_jobs, random_state, verifier_settings: as for `Detector`.
+    """
+
+    def __init__(
+        self,
+        stride: float = 0.125,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        n_jobs: int | None = None,
+        random_state: int | None = 0,
+        verifier_settings: VerifierSettings | None = None,
+    ) -> None:
+        self.stride = stride
+        self.min_size = min_size
+        self.max_size = max_size
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+        self.verifier_settings = verifier_settings
+
+    def _stride(self) -> float:
+        require_number("stride", self.stride, 0.01, 1)
+        return self.stride
+
+    def _recipe(self) -> Recipe:
+        return Recipe(
+            method=None,
+            voting=VotingSettings(),
+            verifier=self.verifier_settings or VerifierSettings(),
+            stride=self._stride(),
+            min_size=self.min_size,
+            max_size=self.max_size,
+            workers=count_workers(self.n_jobs),
+            seed=self.random_state,
+        )

@@ -1,0 +1,1 @@
+"""Learning a model. The only user of OSQP, SciPy and scikit-learn."""

@@ -1,0 +1,81 @@
+"""Footprints: which words lie where around a hypothesis, whatever its position and size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from fasthough.arrays import Floats, Ints, Mask
+from fasthough.features.codebook import Features
+from fasthough.kernels.vote import trace_voters
+
+
+class Labelled(NamedTuple):
+    """Footprints, which of them are objects, and each one's C."""
+
+    footprints: sparse.csr_array
+    positive: Mask
+    costs: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The shape of one class's vote table, and the invariants that its entries stand for.
+
+    Attributes:
+        words: the codebook's size.
+        poses: (poses, 2) widths and heights, in bins.
+    """
+
+    words: int
+    poses: Floats
+
+    @cached_property
+    def radius(self) -> tuple[int, int]:
+        x, y = np.rint(self.poses.max(axis=0) / 2 + 0.01).astype(int).tolist()
+        return max(x, 1), max(y, 1)
+
+    @property
+    def shape(self) -> tuple[int, int, int, int]:
+        return self.words, len(self.poses), 2 * self.radius[1] + 1, 2 * self.radius[0] + 1
+
+    def offsets(self, axis: int) -> Floats:
+        """(poses, bins) offset over scale: each bin's offset as a share of the object's side."""
+        return np.arange(-self.radius[axis], self.radius[axis] + 1) / self.poses[:, axis, None]
+
+    @cached_property
+    def invariants(self) -> Floats:
+        """(places, 3) each entry's x and y offset over scale, and its log aspect ratio."""
+        aspects = np.log(self.poses[:, 0] / self.poses[:, 1])[:, None, None]
+        grids = np.broadcast_arrays(self.offsets(0)[:, None], self.offsets(1)[..., None], aspects)
+        return np.stack(grids, axis=-1).reshape(-1, 3)
+
+    def pose_distances(self, sides: Floats) -> Floats:
+        """(n, poses) how far these (n, 2) sides are from each pose in log scale and aspect."""
+        return np.linalg.norm(np.log(sides[:, None] / self.poses), axis=-1)
+
+    def footprints(self, placed: Sequence[tuple[Features, Ints]]) -> sparse.csr_array:
+        """A row for each hypothesis, such that its score is the row times the flat table.
+
+        Args:
+            placed: tiles' features, each with (m, 3) hypotheses: bin x, bin y and pose.
+        """
+        lengths, found = [np.zeros(1, int)], []
+        for features, places in placed:
+            starts, voters = trace_voters(features.points, places, self.radius)
+            lengths.append(np.diff(starts))
+            found.append(
+                (features.points[voters], features.words[voters], features.weights[voters])
+            )
+        if not found:
+            return sparse.csr_array((0, np.prod(self.shape)), dtype=np.float32)
+        points, words, weights = map(np.concatenate, zip(*found, strict=True))
+        counts = np.concatenate(lengths)
+        owners = np.repeat(np.concatenate([places for _, places in placed]), counts[1:], axis=0)
+        dx, dy = (owners[:, :2] - points[:, 2:] + self.radius).T[:, :, None]
+        entries = np.ravel_multi_index((words, owners[:, 2:], dy, dx), self.shape)
+        rows = (weights.ravel(), entries.ravel(), counts.cumsum() * words.shape[1])
+        return sparse.csr_array(rows, shape=(len(counts) - 1, np.prod(self.shape)))

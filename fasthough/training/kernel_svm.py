@@ -1,0 +1,33 @@
+"""Train the intersection-kernel SVM, and tabulate it."""
+
+import numpy as np
+from sklearn.svm import SVC
+
+from fasthough.arrays import Floats, Mask, aligned
+from fasthough.kernels.histograms import CHANNELS
+from fasthough.kernels.intersection import KNOTS, gram_matrix
+from fasthough.verify.svm import ExactSvm
+
+_KNOT_QUANTILES = np.append(np.linspace(0, 1, KNOTS)[1:-1] ** 0.9, [0.95, 0.995])
+
+
+def intersection_gram(features: Floats, scales: Floats) -> Floats:
+    """(n, n) sums of scale * min(a, b) over (n, cells, 16) features."""
+    weighted = features * scales.astype(np.float32)
+    return gram_matrix(aligned(weighted.reshape(len(features), -1), np.float32))
+
+
+def train_svm(
+    features: Floats, positive: Mask, scales: Floats, gram: Floats, c: float
+) -> tuple[ExactSvm, Floats]:
+    """The SVM, and its scores of the training examples."""
+    solved = SVC(kernel="precomputed", C=c, tol=1e-2, random_state=0).fit(gram, positive)
+    coefficients, bias = solved.dual_coef_[0], float(solved.intercept_[0])
+    svm = ExactSvm(features[solved.support_], coefficients, scales, bias)
+    return svm, coefficients @ gram[solved.support_] + bias
+
+
+def choose_knots(features: Floats) -> Floats:
+    """(8, 16) rising knots, closest where each channel's values are commonest."""
+    values = features[:: max(len(features) // 64, 1)].reshape(-1, CHANNELS)
+    return np.quantile(values, _KNOT_QUANTILES, axis=0) + 1e-4 * np.arange(1, KNOTS + 1)[:, None]

@@ -1,0 +1,65 @@
+"""PRISM's linear maps B on footprints, which training folds into the table as B'W."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fasthough.arrays import Floats
+from fasthough.training.footprints import Layout
+
+_POSE_SHARING = 0.5  # poses this far apart in log width and height still learn from each other
+
+
+@dataclass(frozen=True, eq=False)
+class LinearMap:
+    """B, as one matrix on words times one on places (poses and bins).
+
+    Attributes:
+        words: (words, words) soft matching: column j spreads word j over its neighbours.
+        places: (cells, poses * dy * dx) pooling into the cells of a spatial pyramid.
+    """
+
+    words: Floats
+    places: Floats
+
+    def apply(self, footprint: Floats) -> Floats:
+        """B phi: from the table's shape to (words, cells)."""
+        return self.words @ (footprint.reshape(len(self.words), -1) @ self.places.T)
+
+    def fold(self, weights: Floats) -> Floats:
+        """B'W: from (words, cells) to a flat table."""
+        return ((self.words.T @ weights) @ self.places).ravel()
+
+
+def soft_matching(words: Floats, gamma: float) -> Floats:
+    """(words, words) equation 7 applied to the words themselves; each column sums to 1."""
+    affinity = np.exp(-gamma * np.linalg.norm(words[:, None] - words, axis=-1))
+    return (affinity / affinity.sum(axis=0)).astype(np.float32)
+
+
+def spatial_pyramid(layout: Layout, blurs: tuple[float, ...]) -> Floats:
+    """(cells, poses * dy * dx) Gaussian cells over offset / scale, a grid for each blur (in bins).
+
+    Cells are laid on the object, not on the image, so poses of like shape share what they learn.
+    """
+    typical = np.exp(np.log(layout.poses).mean(axis=0))
+    values, vectors = np.linalg.eigh(_pose_affinity(layout))
+    by_pose = (vectors * np.sqrt(np.maximum(values, 0))).T[values > 0.02 * values.max()]
+    grids = []
+    for blur in blurs:
+        x, y = (_cells(layout.offsets(axis) * typical[axis], blur) for axis in (0, 1))
+        grid = np.einsum("qp,ipy,jpx->qijpyx", by_pose, y, x).reshape(-1, np.prod(layout.shape[1:]))
+        grids.append(grid / np.linalg.norm(grid, axis=0).max())
+    return np.concatenate(grids).astype(np.float32)
+
+
+def _pose_affinity(layout: Layout) -> Floats:
+    return np.exp(-0.5 * (layout.pose_distances(layout.poses) / _POSE_SHARING) ** 2)
+
+
+def _cells(offsets: Floats, blur: float) -> Floats:
+    """(cells, poses, bins) each cell's share of each bin along one axis."""
+    spacing = max(1.6 * blur, 1.0)
+    half = np.ceil(np.median(offsets[:, -1]) / spacing - 0.25)
+    centres = np.arange(-half, half + 1) * spacing
+    return np.exp(-0.5 * ((offsets - centres[:, None, None]) / blur) ** 2)

@@ -1,0 +1,91 @@
+"""What a class's boxes alone decide: its sizes, poses and overlaps."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fasthough import boxes
+from fasthough.arrays import Floats, Mask
+from fasthough.model import LARGEST_SIZE
+from fasthough.search.scales import Sizes, override
+from fasthough.settings import Recipe, VotingSettings
+
+_LEAST_SIDE, _LEAST_SIZE = 3, 6  # pixels; a smaller box is a slip
+_MOST_ASPECT = 40
+_ODD_ASPECT = 5  # times the class's median, or its inverse
+_LEAST_SEARCHED = 10
+_SHORT_SIDE = 0.4  # of `object_size`: what a thin object keeps at least
+_MAX_POSES = 5
+_OVERLAP_SAMPLE = 500  # images, and boxes in each
+
+
+def plausible(xyxy: Floats) -> Mask:
+    """Which boxes are big and square enough to be an object at all."""
+    short, long = np.sort(boxes.sides(xyxy)).T
+    return (
+        (short >= _LEAST_SIDE) & (short * long >= _LEAST_SIZE**2) & (long <= _MOST_ASPECT * short)
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """A class before any pixel is read.
+
+    Attributes:
+        aspect: the median width over height.
+        sizes: the range to search.
+        poses: (poses, 2) the widths and heights to vote for, in bins.
+        max_iou, max_inside: as in `ClassModel`.
+    """
+
+    name: str
+    aspect: float
+    sizes: Sizes
+    poses: Floats
+    max_iou: float
+    max_inside: float
+
+    def learnable(self, xyxy: Floats) -> Mask:
+        """Which boxes to learn from. The others count neither way."""
+        width, height = boxes.sides(xyxy).T
+        usual = height * self.aspect
+        return plausible(xyxy) & (width < usual * _ODD_ASPECT) & (width > usual / _ODD_ASPECT)
+
+
+def outline_class(name: str, per_image: Sequence[Floats], recipe: Recipe) -> Outline:
+    """From the class's plausible boxes in each image."""
+    xyxy = np.concatenate(per_image)
+    aspects = boxes.aspects(xyxy)
+    sizes = override(_size_range(boxes.sizes(xyxy)), recipe.min_size, recipe.max_size)
+    median = float(np.quantile(aspects, 0.5, method="nearest"))
+    return Outline(name, median, sizes, _poses(aspects, recipe.voting), *_overlaps(per_image))
+
+
+def _size_range(sizes: Floats) -> Sizes:
+    # Each halving of the smallest size costs four times the work, so stray small boxes get no say.
+    smallest = max(sizes.min(), 0.8 * np.quantile(sizes, 0.1, method="higher"))
+    return max(0.75 * float(smallest), _LEAST_SEARCHED), min(8 * float(sizes.max()), LARGEST_SIZE)
+
+
+def _poses(aspects: Floats, settings: VotingSettings) -> Floats:
+    low, high = np.log(np.quantile(aspects, [0.1, 0.9]))
+    count = min(max(math.ceil((high - low) / settings.aspect_step), 1), _MAX_POSES)
+    roots = np.exp((low + (high - low) * (np.arange(count) + 0.5) / count) / 2)
+    shapes = np.column_stack([roots, 1 / roots])
+    size = settings.object_size * max(1, _SHORT_SIDE / shapes.min())
+    return shapes * size / settings.bin_pixels
+
+
+def _overlaps(per_image: Sequence[Floats]) -> tuple[float, float]:
+    """Suppression must let through objects that overlap as much as the labelled ones do."""
+    unions, insides = [], []
+    for image_boxes in [xyxy for xyxy in per_image if len(xyxy)][:_OVERLAP_SAMPLE]:
+        xyxy = image_boxes[:_OVERLAP_SAMPLE]
+        shared, areas = boxes.intersections(xyxy, xyxy), boxes.areas(xyxy)
+        np.fill_diagonal(shared, 0)
+        unions.append((shared / (areas[:, None] + areas - shared)).max(axis=1))
+        insides.append((shared / np.minimum(areas[:, None], areas)).max(axis=1))
+    union, inside = (np.quantile(np.concatenate(shares), 0.95) for shares in (unions, insides))
+    return float(np.clip(union + 0.05, 0.3, 0.6)), float(np.clip(inside + 0.1, 0.7, 1))

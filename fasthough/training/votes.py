@@ -1,0 +1,160 @@
+"""Train one class's votes, on its objects and on the peaks that it gets wrong."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from fasthough import boxes
+from fasthough.arrays import Floats, Ints
+from fasthough.features.codebook import Codebook, Features
+from fasthough.features.pyramid import Tile
+from fasthough.kernels.vote import SCORE, TILE
+from fasthough.profiling import stage
+from fasthough.search.candidates import best_first, propose
+from fasthough.settings import Recipe
+from fasthough.training.footprints import Labelled, Layout
+from fasthough.training.sampling import Crop
+from fasthough.training.task import Task
+from fasthough.training.weightings import Learned, Weightings
+from fasthough.voting.mixtures import Mixtures
+from fasthough.voting.table import VoteTable
+
+_VIEWS, _VIEWS_PER_OBJECT = 200, 8
+_POSITIVE_COST = 100  # all the objects together weigh as much as this many negatives
+_ROUNDS, _NEGATIVES_PER_ROUND = 2, 1000
+_NEGATIVE_IOU = 0.3
+_DEPTH = 3  # budgets' worth of peaks that mining looks at, and that the floor lets through
+
+
+class Voter(NamedTuple):
+    """A trained first stage.
+
+    Attributes:
+        clutter: the vote score that about one false peak in an image reaches.
+        gap: how far above that the typical training object lies.
+    """
+
+    table: VoteTable
+    mixtures: Mixtures | None
+    clutter: float
+    gap: float
+
+
+class VoteTrainer:
+    """Gathers examples as it trains, so that a fold's voter can be refitted from them cheaply."""
+
+    def __init__(
+        self,
+        task: Task,
+        codebook: Codebook,
+        features: Sequence[Sequence[Features]],
+        recipe: Recipe,
+        rng: np.random.Generator,
+    ) -> None:
+        """`features` holds the tiles of each scene that serve this class."""
+        assert recipe.method
+        self.task, self.features, self.settings = task, features, recipe.voting
+        self.layout = Layout(len(codebook.words), task.outline.poses)
+        seen = np.zeros(self.layout.words)
+        for tile in (tile for scene in features for tile in scene):
+            seen += np.bincount(tile.words[:, 0], minlength=len(seen))
+        self.weightings = Weightings(
+            self.layout, codebook.words, seen / max(seen.sum(), 1), self.settings
+        )
+        self.learn = self.weightings.method(recipe.method)
+
+        views = min(max(_VIEWS // len(task.crops), 1), _VIEWS_PER_OBJECT)
+        shifts = [(view + rng.random()) / views - 0.5 for _ in task.crops for view in range(views)]
+        crops = [crop for crop in task.crops for _ in range(views)]
+        placed = [self._view(codebook, *view, rng) for view in zip(crops, shifts, strict=True)]
+        self.footprints, self.folds = self.layout.footprints(placed), task.crop_folds.repeat(views)
+        self.positives = len(placed)
+        self._mined: set[tuple[int, ...]] = set()
+
+    def train(self) -> Voter:
+        voter = self.fit()  # uniform weights, as there are no negatives yet
+        for _ in range(_ROUNDS):
+            self._mine(voter)
+            voter = self.fit()
+        return voter
+
+    def fit(self, without_fold: int = -1) -> Voter:
+        rows = np.flatnonzero(self.folds != without_fold)
+        positive = rows < self.positives
+        costs = self.settings.c * np.where(positive, _POSITIVE_COST / positive.sum(), 1.0)
+        examples = Labelled(self.footprints[rows], positive, costs)
+        with stage("learn votes"):
+            learned = self.weightings.uniform(examples) if positive.all() else self.learn(examples)
+            if not learned.table.any():  # no weighting tells these objects from their background
+                learned = self.weightings.uniform(examples)
+        return self._voter(learned, examples.footprints @ learned.table, positive)
+
+    def proposals(self, voter: Voter, scene: int, most: int | None = None) -> Floats:
+        """(n, 9) the scene's proposals, best first."""
+        peaks = [np.empty((0, 9))]
+        for number, features in enumerate(self.features[scene]):
+            peaks.append(voter.table.peaks(features, number, voter.mixtures))
+        return propose([best_first(np.concatenate(peaks))[: most and 4 * most]])[:most]
+
+    def _voter(self, learned: Learned, scores: Floats, positive: Floats) -> Voter:
+        wrong, right = -np.sort(-scores[~positive]), scores[positive]
+        clutter = float(
+            wrong[: len(self.features)].min(
+                initial=np.median(right) / 2 if not len(wrong) else np.inf
+            )
+        )
+        gap = max(float(np.median(right)) - clutter, float(wrong.std()) if len(wrong) else 0, 1e-6)
+        depth = sum(self.task.budget(i, self.settings.proposals) for i in range(len(self.features)))
+        rare = wrong[: _DEPTH * depth].min(initial=clutter)
+        floor = min(rare, clutter - 0.4 * gap, float(np.quantile(right, 0.05)) - 0.6 * gap)
+        table = VoteTable(
+            learned.table.reshape(self.layout.shape), self.layout.poses, max(float(floor), 0.0)
+        )
+        reach = math.log(2) / self.settings.levels_per_octave / 2
+        mixtures = None if learned.components is None else Mixtures(learned.components, reach)
+        return Voter(table, mixtures, clutter, gap)
+
+    def _view(
+        self, codebook: Codebook, crop: Crop, shift: float, rng: np.random.Generator
+    ) -> tuple[Features, Ints]:
+        """The object as a pyramid level sees it that is `shift` levels off its scale."""
+        bins = math.sqrt(self.layout.poses[0].prod())
+        step = float(boxes.sizes(crop.xyxy)) / bins * 2 ** (shift / self.settings.levels_per_octave)
+        pose = self.layout.pose_distances(boxes.sides(crop.xyxy)[None] / step).argmin()
+        centre = boxes.centres(crop.xyxy) / step
+        place = centre.astype(int)
+        x, y = (centre - place - 0.5 + rng.uniform(-0.3, 0.3, 2)) * step
+        width = max(round((crop.pyramid.width - x) / step), 1)
+        height = max(round((crop.pyramid.height - y) / step), 1)
+        tile = Tile(0, x, y, step, width, height, (0, 0, width, height))
+        return codebook.features(crop.pyramid, tile), np.array([[*place, pose]])
+
+    def _mine(self, voter: Voter) -> None:
+        """Add the highest false peaks that are not yet among the negatives."""
+        binned = voter._replace(
+            table=VoteTable(voter.table.weights, voter.table.poses, 0.0), mixtures=None
+        )
+        found = []
+        for scene in range(len(self.features)):
+            most = _DEPTH * (
+                self.task.budget(scene, self.settings.proposals) + len(self.task.truth[scene])
+            )
+            peaks = self.proposals(binned, scene, most)
+            peaks = peaks[self.task.is_background(scene, peaks[:, :4], _NEGATIVE_IOU)]
+            folds = self.task.folds(scene, peaks[:, :4]).tolist()
+            places = peaks[:, TILE:].astype(int).tolist()
+            for score, place, fold in zip(peaks[:, SCORE].tolist(), places, folds, strict=True):
+                if (key := (scene, *place, fold)) not in self._mined:
+                    found.append((-score, key))
+        hardest = sorted(key for _, key in sorted(found)[:_NEGATIVES_PER_ROUND])
+        self._mined.update(hardest)
+        placed = [
+            (self.features[scene][tile], np.array([key[2:-1] for key in keys]))
+            for (scene, tile), keys in groupby(hardest, lambda key: key[:2])
+        ]
+        self.footprints = sparse.vstack([self.footprints, self.layout.footprints(placed)], "csr")
+        self.folds = np.append(self.folds, [key[-1] for key in hardest])

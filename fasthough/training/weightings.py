@@ -1,0 +1,109 @@
+"""The five ways to turn labelled footprints into one vote table."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from fasthough.arrays import Floats
+from fasthough.settings import VotingSettings
+from fasthough.training.footprints import Labelled, Layout
+from fasthough.training.linear_maps import LinearMap, soft_matching, spatial_pyramid
+from fasthough.training.linear_svm import signed_weights
+from fasthough.training.max_margin import max_margin_weights
+from fasthough.training.mixtures import learn_mixtures
+from fasthough.training.naive_bayes import naive_bayes_weights
+
+_OFFSET_BLUR = 0.5  # bins
+_PYRAMID_BLURS = (0.6, 2.0)
+_QP_TOLERANCE = 1e-2
+
+
+class Learned(NamedTuple):
+    """A flat vote table, and the mixture components that it samples, if any."""
+
+    table: Floats
+    components: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Weightings:
+    """Attributes:
+    words: (words, 16) the codebook's.
+    background: (words,) how often each occurs in the training scenes, summing to 1.
+    """
+
+    layout: Layout
+    words: Floats
+    background: Floats
+    settings: VotingSettings
+
+    def method(self, name: str) -> Callable[[Labelled], Learned]:
+        return {
+            "uniform": self.uniform,
+            "naive_bayes": self.naive_bayes,
+            "m2ht": self.max_margin,
+            "prism": self.prism,
+            "prism_gmm": self.prism_gmm,
+        }[name]
+
+    def uniform(self, examples: Labelled) -> Learned:
+        return Learned(self.offset_distributions(examples).ravel())
+
+    def naive_bayes(self, examples: Labelled) -> Learned:
+        counts = self._counts(examples).sum(axis=1)
+        weights = naive_bayes_weights(counts / max(counts.sum(), 1e-9), self.background)
+        return Learned((self.offset_distributions(examples) * weights[:, None]).ravel())
+
+    def max_margin(self, examples: Labelled) -> Learned:
+        offsets = self.offset_distributions(examples)
+        found = activations(examples.footprints, offsets)
+        # With objects at unit length, C means the same on all data.
+        scale = 1 / (np.linalg.norm(found[examples.positive], axis=1).mean() + 1e-9)
+        weights, _ = max_margin_weights(
+            found * scale, examples.positive, examples.costs, _QP_TOLERANCE
+        )
+        return Learned((offsets * (weights * scale)[:, None]).ravel())
+
+    def prism(self, examples: Labelled) -> Learned:
+        return Learned(self._pyramid.fold(signed_weights(examples, self._pyramid)))
+
+    def prism_gmm(self, examples: Labelled) -> Learned:
+        size, dropping = self.settings.mixture_components, self.settings.mixture_dropping
+        counts = self._soft_matching @ self._counts(examples)
+        components, table = learn_mixtures(self.layout, examples, counts, size, dropping)
+        return Learned(table, components)
+
+    def offset_distributions(self, examples: Labelled) -> Floats:
+        """(words, places) p(x | object, word) of equation 6: binned, smoothed, summing to 1."""
+        smooth = self._smoothing.fold(self._smoothing.apply(self._counts(examples)))
+        density = np.maximum(smooth.reshape(self.layout.words, -1), 0)
+        return density / (density.sum(axis=1, keepdims=True) + 1e-9)
+
+    def _counts(self, examples: Labelled) -> Floats:
+        counts = examples.footprints[np.flatnonzero(examples.positive)].sum(axis=0)
+        return counts.reshape(self.layout.words, -1)
+
+    @cached_property
+    def _soft_matching(self) -> Floats:
+        if self.settings.soft_training:
+            return soft_matching(self.words, self.settings.gamma)
+        return np.eye(self.layout.words, dtype=np.float32)
+
+    @cached_property
+    def _smoothing(self) -> LinearMap:
+        return LinearMap(self._soft_matching, spatial_pyramid(self.layout, (_OFFSET_BLUR,)))
+
+    @cached_property
+    def _pyramid(self) -> LinearMap:
+        return LinearMap(self._soft_matching, spatial_pyramid(self.layout, _PYRAMID_BLURS))
+
+
+def activations(footprints: sparse.csr_array, offsets: Floats) -> Floats:
+    """(n, words) A of equation 13: what each word's votes add up to at each hypothesis."""
+    entries = np.arange(offsets.size + 1)
+    by_word = sparse.csr_array((offsets.ravel(), entries[:-1] // offsets.shape[1], entries))
+    return (footprints @ by_word).toarray().astype(float)

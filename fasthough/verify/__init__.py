@@ -1,0 +1,1 @@
+"""From proposals to scored boxes: pyramid HOG, the intersection-kernel SVM, local search."""

@@ -1,0 +1,1 @@
+"""From visual words to proposals: the vote table, its peaks, and mixtures."""
