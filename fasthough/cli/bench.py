@@ -1,0 +1,88 @@
+"""`fasthough bench`"""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from fasthough.cli.inputs import TEST_SPLITS, TRAINING_SPLITS, load_split
+from fasthough.cli.options import AsJson, Classes, MaxSize, MinSize
+from fasthough.cli.terminal import counted, print_table, progress_bar, say
+
+if TYPE_CHECKING:
+    from fasthough.evaluation.comparison import Comparison
+
+
+def bench(
+    train: Annotated[Path, Argument(metavar="TRAIN", help="Annotated images to learn from.")],
+    test: Annotated[Path, Argument(metavar="TEST", help="Annotated images to score and time.")],
+    strides: Annotated[
+        list[float] | None,
+        Option(
+            "--stride",
+            help="The sliding window's step, as a fraction of its size. Can be repeated.",
+            show_default="0.25, 0.125, 0.0625",
+        ),
+    ] = None,
+    repeats: Annotated[int, Option(min=1, help="Timed passes over the test images.")] = 5,
+    max_images: Annotated[
+        int | None, Option(min=1, help="Test on only the first so many; all are held in memory.")
+    ] = None,
+    classes: Classes = None,
+    min_size: MinSize = None,
+    max_size: MaxSize = None,
+    as_json: AsJson = False,
+) -> None:
+    """Race the two-stage detector against the sliding window, on your data."""
+    from fasthough.evaluation.comparison import STRIDES, compare
+
+    training_set = load_split(train, None, TRAINING_SPLITS, classes)
+    test_set = load_split(test, None, TEST_SPLITS, classes)[:max_images]
+    with progress_bar() as progress:
+        comparison = compare(
+            training_set,
+            test_set,
+            strides=strides or STRIDES,
+            repeats=repeats,
+            min_size=min_size,
+            max_size=max_size,
+            progress=progress,
+        )
+    if as_json:
+        verdict = {"opponent_stride": comparison.opponent.stride, "speedup": comparison.speedup}
+        print(json.dumps(asdict(comparison) | verdict, indent=2))
+        return
+    _print_comparison(comparison)
+    say(
+        f"One thread, {counted(len(test_set), 'decoded image')}; the median of "
+        f"{counted(repeats, 'interleaved pass', 'interleaved passes')} after a warm-up."
+    )
+    say(comparison.machine)
+
+
+def _print_comparison(comparison: "Comparison") -> None:
+    print_table(
+        ["detector", "AP", "ms/image", "spread", "ratio", "windows/image", "ratio", "fit (s)"],
+        (
+            [
+                one.name,
+                f"{100 * one.ap:.1f}",
+                f"{1000 * one.time.median:.2f}",
+                f"{one.time.spread:.0%}",
+                f"{comparison.time_ratio(one):.1f}x",
+                f"{one.windows:,.0f}",
+                f"{comparison.window_ratio(one):.1f}x",
+                f"{one.fit_seconds:.1f}",
+            ]
+            for one in (comparison.two_stage, *comparison.sliding)
+        ),
+    )
+    ours, theirs = comparison.two_stage, comparison.opponent
+    say()
+    say(f"Stride {theirs.stride:g} is the coarsest within a point of the sliding window's best AP.")
+    say(
+        f"Against it the two-stage detector is {comparison.speedup:.1f}x as fast, "
+        f"at AP {100 * ours.ap:.1f} to {100 * theirs.ap:.1f}."
+    )

@@ -1,0 +1,99 @@
+"""`fasthough evaluate`"""
+
+import json
+from statistics import fmean
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from fasthough.cli.inputs import TEST_SPLITS, load_split, skip_failures
+from fasthough.cli.options import ALL_CORES, AsJson, Data, Jobs, MaxSize, MinSize, Model
+from fasthough.cli.terminal import counted, note, print_table, progress_bar, say
+
+if TYPE_CHECKING:
+    from fasthough.evaluation.curves import Curve
+
+_HEADINGS = {
+    "ap": "AP",
+    "detection_rate_at_0.3_fppi": "0.3 FPPI",
+    "detection_rate_at_1.0_fppi": "1.0 FPPI",
+    "equal_error_rate": "EER",
+    "precision": "precision",
+    "recall": "recall",
+    "f1": "F1",
+}
+
+
+def evaluate(
+    model: Model,
+    data: Data,
+    split: Annotated[
+        str | None, Option(help="The split to score; by default the test one, else validation.")
+    ] = None,
+    iou: Annotated[float, Option(min=0.01, max=1, help="The overlap that counts as found.")] = 0.5,
+    min_size: MinSize = None,
+    max_size: MaxSize = None,
+    as_json: AsJson = False,
+    jobs: Jobs = ALL_CORES,
+) -> int:
+    """Score a model on annotated images, class by class."""
+    import fasthough
+
+    detector = fasthough.load(model).set_params(n_jobs=jobs)
+    dataset = load_split(data, split, TEST_SPLITS)
+    classes = detector.classes_.tolist()
+    unknown = [name for name in dataset.classes if name not in classes]
+    if unknown == dataset.classes:
+        raise ValueError(
+            f"{data} has no boxes of the model's classes ({', '.join(classes)}); "
+            f"it has {', '.join(unknown) or 'none at all'}"
+        )
+    if unknown:
+        note(f"Not scored, because the model does not know them: {', '.join(unknown)}.")
+
+    paths = [sample.path for sample in dataset]
+    outcomes = detector.detect_many(
+        paths, threshold=0, min_size=min_size, max_size=max_size, return_errors=True
+    )
+    with progress_bar() as progress:
+        found = dict(skip_failures(paths, outcomes, progress))
+    if failed := len(paths) - len(found):
+        note(f"{counted(failed, 'image')} failed, and the figures leave that out.")
+    scored = [dataset[index] for index in found]
+    curves = fasthough.evaluate(found.values(), scored, min_iou=iou, classes=classes).curves
+
+    objects = {name: curve.objects for name, curve in curves.items()}
+    figures = {
+        one.name: _figures(curves[one.name], one.threshold)
+        for one in detector.model_.classes
+        if objects[one.name]
+    }
+    mean = {key: fmean(one[key] for one in figures.values()) for key in _HEADINGS}
+    if as_json:
+        by_class = {name: {"objects": objects[name], **figures.get(name, {})} for name in classes}
+        print(json.dumps({"images": len(found), "mean": mean, "classes": by_class}, indent=2))
+    else:
+        rows = [[name, objects[name], *_percentages(figures.get(name))] for name in classes]
+        if len(rows) > 1:
+            rows.append(["mean", "", *_percentages(mean)])
+        print_table(["class", "objects", *_HEADINGS.values()], rows)
+        say(f"Percentages, at IoU {iou:g}. FPPI: recall at that many false positives per image.")
+        say("EER: recall at equal error. Precision, recall and F1: at the model's threshold.")
+    return 1 if failed else 0
+
+
+def _figures(curve: "Curve", threshold: float) -> dict[str, float]:
+    values = (
+        curve.ap,
+        curve.detection_rate(0.3),
+        curve.detection_rate(1.0),
+        curve.equal_error_rate,
+        curve.precision_at(threshold),
+        curve.recall_at(threshold),
+        curve.f1_at(threshold),
+    )
+    return dict(zip(_HEADINGS, values, strict=True))
+
+
+def _percentages(figures: dict[str, float] | None) -> list[str]:
+    return [f"{100 * figures[key]:.1f}" if figures else "-" for key in _HEADINGS]

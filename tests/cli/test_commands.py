@@ -1,0 +1,113 @@
+import json
+import re
+import shutil
+
+import pytest
+from PIL import Image
+
+import fasthough
+from fasthough.cli.inputs import TEST_SPLITS, TRAINING_SPLITS, load_split
+
+
+@pytest.fixture
+def own_data(data, tmp_path):
+    return shutil.copytree(data, tmp_path / "data")
+
+
+def edit_annotations(folder, edit):
+    path = folder / "_annotations.coco.json"
+    edit(coco := json.loads(path.read_text()))
+    path.write_text(json.dumps(coco))
+
+
+@pytest.mark.parametrize(
+    ("folders", "for_training", "for_testing"),
+    [
+        (["train", "valid", "test"], "the train split", "the test split"),
+        (["train", "valid"], "the train split", "the val split"),
+        (["valid", "test"], "the val split", "the test split"),
+    ],
+)
+def test_each_command_says_which_split_it_takes(
+    data, tmp_path, capsys, folders, for_training, for_testing
+):
+    for folder in folders:
+        shutil.copytree(data / "test", tmp_path / folder)
+    for preferred, expected in ((TRAINING_SPLITS, for_training), (TEST_SPLITS, for_testing)):
+        assert len(load_split(tmp_path, None, preferred)) == 6
+        assert expected in capsys.readouterr().err
+
+
+def test_train_ends_with_what_it_learned_from_and_left_out(run, own_data, tmp_path):
+    edit_annotations(
+        own_data / "test", lambda coco: coco["annotations"][0].update(bbox=[5, 5, 0, 0])
+    )
+    output = tmp_path / "new" / "model.npz"
+    options = ["--split", "test", "--voting", "uniform", "--no-verify"]
+    status, out, err = run("train", own_data, "-o", output, *options)
+    assert status == 0 and "the test split" in err
+    learned, _, left_out = out.partition("Left out")
+    assert "in 6 images" in learned and "teapot" in learned and "0.jpg" in left_out
+    assert (
+        fasthough.load(output).get_params().items()
+        >= {"voting": "uniform", "verify": False}.items()
+    )
+
+
+@pytest.mark.parametrize("name", ["train/_annotations.coco.json", "train/0.jpg", "test/0.jpg"])
+def test_train_overwrites_none_of_its_data(refused, own_data, name):
+    assert "will not be overwritten" in refused("train", own_data, "-o", own_data / name)
+
+
+def test_evaluate_reports_each_class_and_names_the_unknown(run, model, own_data):
+    def add_a_mug(coco):
+        coco["categories"].append({"id": 8, "name": "mug"})
+        coco["annotations"].append(coco["annotations"][0] | {"id": 99, "category_id": 8})
+
+    edit_annotations(own_data / "test", add_a_mug)
+    status, out, err = run("evaluate", model, own_data)
+    assert status == 0 and "the test split" in err and "does not know them: mug" in err
+    (row,) = [line.split() for line in out.splitlines() if line.startswith("teapot")]
+    assert float(row[2]) > 70
+
+
+def test_evaluate_goes_on_past_a_damaged_image(run, model, own_data):
+    image = own_data / "test/2.jpg"
+    image.write_bytes(image.read_bytes()[:2000])
+    status, out, err = run("evaluate", model, own_data, "--json")
+    assert (status, json.loads(out)["images"]) == (1, 5)
+    assert "2.jpg" in err
+
+
+def test_evaluate_refuses_data_of_other_classes(refused, model, own_data):
+    edit_annotations(own_data / "test", lambda coco: coco["categories"][0].update(name="kettle"))
+    assert re.search("teapot.*kettle", refused("evaluate", model, own_data))
+
+
+def test_bench_races_both_detectors(run, data):
+    status, out, _ = run("bench", data / "test", data / "test", "--stride", 0.25, "--repeats", 2)
+    ours, theirs = (re.search(f"{name} +(.*)", out)[1].split() for name in ("two-stage", "0.25"))
+    assert status == 0 and "Stride 0.25 is the coarsest" in out and "Numba" in out
+    assert float(ours[0]) > 70 and float(theirs[0]) > 30
+    assert float(theirs[5].removesuffix("x")) > 1  # the ratio of windows scored
+
+
+def test_profile_of_detection_prints_and_exports(run, model, data, tmp_path):
+    exports = ["--json", tmp_path / "stages.json", "--trace", tmp_path / "trace.json"]
+    status, out, _ = run("profile", model, data / "test", "--by-level", *exports)
+    assert status == 0 and "windows" in out
+    assert json.loads((tmp_path / "stages.json").read_text())
+    assert json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+
+
+def test_profile_of_training(run, data):
+    status, out, _ = run("profile", "--train", data / "test")
+    assert status == 0 and "codebook" in out
+
+
+def test_demo_learns_and_draws(run, tmp_path):
+    status, out, _ = run("demo", "--scenes", 5, "-o", tmp_path / "demo.png")
+    assert status == 0 and "generated" in out and "frames a second" in out
+    assert float(re.search(r"AP ([\d.]+)%", out)[1]) > 70
+    with Image.open(tmp_path / "demo.png") as picture:
+        assert picture.size == (1280, 960)
