@@ -131,3 +131,7 @@ def prepared_terminal() -> Iterator[None]:
             note(f"{counted(handler.warned - MAX_WARNINGS, 'more warning')} not shown.")
         logger.removeHandler(handler)
         logger.setLevel(level)
+        try:
+            sys.stdout.flush()
+        except OSError:  # already reported; Python would complain of it again as it exits
+            sys.stdout = io.StringIO()
