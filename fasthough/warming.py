@@ -23,7 +23,7 @@ def warmup() -> None:
     """
     rng = np.random.default_rng(0)
     projection, words = rng.random((SAMPLES, ORIENTATIONS, DIMENSIONS)), rng.random((8, DIMENSIONS))
-    codebook = Codebook(4, 8.0, projection, words, 0.0, 0.0, 0.0)
+    codebook = Codebook(4, 0.8, 8.0, projection, words[0], words, 0.0, 0.0, 0.0)
     hog = PyramidHog(8, 8, 0.1, 6.0, 8.0)
     svm = TableSvm(
         rng.random((KNOTS, CHANNELS)), rng.random((len(hog.cells), KNOTS, CHANNELS)), 0.0

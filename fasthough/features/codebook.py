@@ -48,16 +48,20 @@ class Codebook(Checked):
 
     Attributes:
         bin_pixels: the side of a voting bin, which is also the spacing of edge points.
+        min_strength: of an edge point, relative to the contrast around it.
         radius: how far out a descriptor samples the edges, in pixels.
         projection: (16, 4, 16) from those samples to the descriptor.
+        offset: (16,) added to it before it is scaled to unit length.
         words: (words, 16) of unit length.
         falloff: a nearest match weighs 1 / (1 + falloff * distance^2).
         gamma, reach: equation 7's gamma and t. With `reach` 0 only the nearest word matches.
     """
 
     bin_pixels: int
+    min_strength: float
     radius: float
     projection: Floats
+    offset: Floats
     words: Floats
     falloff: float
     gamma: float
@@ -70,6 +74,7 @@ class Codebook(Checked):
             min(self.falloff, self.gamma, self.reach) >= 0, "matching rates must not be negative"
         )
         own_array(self, "projection", np.float32, (SAMPLES, ORIENTATIONS, DIMENSIONS))
+        own_array(self, "offset", np.float32, (DIMENSIONS,))
         own_array(
             self, "words", np.float32, (range(8, MAX_WORDS + 1, WORD_GROUP), DIMENSIONS), 1.001
         )
@@ -88,11 +93,13 @@ class Codebook(Checked):
         return math.ceil((self.radius + CELL * (5 * self.blur_step + 2)) / self.bin_pixels)
 
     def edges(self, pyramid: Pyramid, tile: Tile) -> Edges:
-        return find_edges(pyramid, tile, self.bin_pixels, self.blur_step)
+        return find_edges(pyramid, tile, self.bin_pixels, self.blur_step, self.min_strength)
 
     def describe(self, edges: Edges) -> Floats:
         """(n, 16) descriptors of the edge points."""
-        return geometric_blur(edges.maps, edges.height, edges.points, self.pattern, self.projection)
+        return geometric_blur(
+            edges.maps, edges.height, edges.points, self.pattern, self.projection, self.offset
+        )
 
     def match(self, descriptors: Floats) -> tuple[Ints, Floats]:
         """(n, k) words and their weights."""

@@ -11,8 +11,7 @@ from fasthough.kernels.edges import BLURS, CELL, CONTRAST, ORIENTATIONS, SPARE, 
 from fasthough.kernels.filters import smooth
 from fasthough.profiling import stage
 
-CONTRAST_FLOOR = 60.0  # keeps noise in flat regions from being raised to an edge
-MIN_STRENGTH = 0.8  # of an edge point, relative to the contrast around it
+CONTRAST_FLOOR = 15.0  # keeps noise in flat regions from being raised to an edge
 
 
 class Edges(NamedTuple):
@@ -29,8 +28,10 @@ class Edges(NamedTuple):
     points: Ints
 
 
-def find_edges(pyramid: Pyramid, tile: Tile, bin_pixels: int, blur_step: int) -> Edges:
-    """Each blur spreads the one before by `blur_step` cells."""
+def find_edges(
+    pyramid: Pyramid, tile: Tile, bin_pixels: int, blur_step: int, min_strength: float
+) -> Edges:
+    """Each blur spreads the one before by `blur_step` cells. Strength is relative to contrast."""
     spacing = bin_pixels // CELL
     width, height, pixel = tile.width * spacing, tile.height * spacing, tile.step / bin_pixels
     with stage("resize", tile.level):
@@ -50,6 +51,6 @@ def find_edges(pyramid: Pyramid, tile: Tile, bin_pixels: int, blur_step: int) ->
                 height,
                 blur_step,
             )
-        points = edges.edge_points(maps, height, spacing, MIN_STRENGTH)
+        points = edges.edge_points(maps, height, spacing, min_strength)
         timing.count("edge points", len(points))
     return Edges(maps, height, points)

@@ -5,7 +5,7 @@ import numpy as np
 from fasthough.arrays import Floats, Ints
 from fasthough.kernels.edges import ORIENTATIONS
 from fasthough.kernels.jit import inner, kernel
-from fasthough.kernels.simd import FLOATS, empty, load, maximum, minimum, spread, store, total
+from fasthough.kernels.simd import empty, load, maximum, minimum, store, total
 
 SAMPLES = 16
 DIMENSIONS = 16
@@ -19,7 +19,7 @@ def _unit(vector: Floats) -> Floats:
 
 @kernel
 def geometric_blur(
-    maps: Floats, height: int, points: Ints, pattern: Ints, projection: Floats
+    maps: Floats, height: int, points: Ints, pattern: Ints, projection: Floats, offset: Floats
 ) -> Floats:
     """Sample the blurred edge maps around each point, project the samples, scale to unit length.
 
@@ -28,6 +28,7 @@ def geometric_blur(
         points: (n, 2 or more), starting with x and y in cells.
         pattern: (3, SAMPLES) int32: each sample's x and y offset and its first map.
         projection: (SAMPLES, ORIENTATIONS, DIMENSIONS).
+        offset: (DIMENSIONS,) added before scaling.
 
     Returns:
         (n, DIMENSIONS).
@@ -44,7 +45,7 @@ def geometric_blur(
     values = maps.reshape(maps.size)
     area = np.uint64(width * padded)
     for i in range(0, count, _GROUP):
-        a = b = c = d = spread(0, np.float32, FLOATS)
+        a = b = c = d = load(offset, (0,), DIMENSIONS)
         for sample in range(SAMPLES):
             at_a, at_b = places[i, sample], places[i + 1, sample]
             at_c, at_d = places[i + 2, sample], places[i + 3, sample]

@@ -110,10 +110,10 @@ def _scene_features(
     tasks: Sequence[Task], codebook: Codebook, recipe: Recipe, report: Progress
 ) -> list[list[tuple[Features, list[int]]]]:
     """Each scene's tiles as words, found once for all rounds, with the classes that each serves."""
-    scenes, layouts = tasks[0].scenes, [Layout(0, task.outline.poses) for task in tasks]
+    scenes, words = tasks[0].scenes, len(codebook.words)
     targets = [
-        Target(task.mining_sizes, float(np.sqrt(layout.poses[0].prod())), max(layout.radius))
-        for task, layout in zip(tasks, layouts, strict=True)
+        Target(task.mining_sizes, task.outline.bins, max(Layout(words, task.outline.poses).radius))
+        for task in tasks
     ]
 
     def describe(number: int) -> list[tuple[Features, list[int]]]:

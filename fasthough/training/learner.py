@@ -48,7 +48,10 @@ class ClassLearner:
 
     def _train_verifier(self, trainer: VerifierTrainer, voter: Voter | None) -> Verifier:
         depth = _MINING_DEPTH * self.recipe.voting.proposals
-        proposals = [self._proposals(voter, scene) for scene in range(len(self.task.scenes))]
+        proposals = [
+            self._proposals(voter, scene, self.task.budget(scene, depth) + 4 * len(truth))
+            for scene, truth in enumerate(self.task.truth)
+        ]
 
         def search(verifier: Verifier, scene: int) -> Floats:
             one = self._assemble(voter, verifier, *PRIOR)
@@ -77,8 +80,8 @@ class ClassLearner:
         counted = right | ~covered(claims, Placed.stack(task.ignored))
         return (found[counted, LOG_ODDS] - PRIOR[1]) / PRIOR[0], right[counted]
 
-    def _proposals(self, voter: Voter | None, scene: int) -> Floats | None:
-        return self.votes.proposals(voter, scene) if self.votes and voter else None
+    def _proposals(self, voter: Voter | None, scene: int, most: int | None = None) -> Floats | None:
+        return self.votes.proposals(voter, scene, most) if self.votes and voter else None
 
     def _candidates(
         self, one: ClassModel, scene: int, proposals: Floats | None, sizes: Sizes, depth: int

@@ -4,13 +4,12 @@ import threading
 
 import numpy as np
 import osqp
-from scipy import sparse
+from scipy import optimize, sparse
 
 from fasthough.arrays import Floats, Mask
 
-_FIRST_SET = 150  # examples of each sign to start from, and the most added in a round
-_SLACK = 0.02  # a smaller violation of the margin does not earn another round
-_ROUNDS = 12
+_ROUNDING = 0.1  # width of the corner of the hinge in the first guess
+_NEAREST = 20  # examples of each sign that join the working set however far from the margin
 # OSQP swaps the process's Ctrl-C handler while it solves; overlapping solves would lose it.
 _one_solve = threading.Lock()
 
@@ -20,11 +19,13 @@ class SolverError(RuntimeError):
 
 
 def max_margin_weights(
-    activations: Floats, positive: Mask, costs: Floats, tolerance: float = 1e-3
+    activations: Floats, positive: Mask, costs: Floats, tolerance: float = 1e-4
 ) -> tuple[Floats, float]:
     """Minimise w.w / 2 + sum(costs * slack), subject to y (w.A + b) >= 1 - slack and w >= 0.
 
-    OSQP's time grows steeply with the examples, so it sees only those near the margin.
+    OSQP's time grows steeply with the examples, so only those near the margin are constraints.
+    The rest add nothing (beyond it) or a linear term (within it). Any that turns out to be on
+    the wrong side joins the working set, until none does.
 
     Args:
         activations: (n, words) A of equation 13.
@@ -34,48 +35,55 @@ def max_margin_weights(
     Returns:
         w and b.
     """
-    signs = np.where(positive, 1.0, -1.0)
-    guess = activations[positive].mean(axis=0) - activations[~positive].mean(axis=0)
-    margins = signs * (activations @ np.maximum(guess, 0))
-    working = np.zeros(len(signs), bool)
-    for side in (np.flatnonzero(positive), np.flatnonzero(~positive)):
-        working[side[np.argsort(margins[side])[:_FIRST_SET]]] = True
-    for _ in range(_ROUNDS):
-        weights, bias = _solve(activations[working], signs[working], costs[working], tolerance)
-        margins = signs * (activations @ weights + bias)
-        violated = np.flatnonzero(~working & (margins < 1 - _SLACK))
-        if not len(violated):
-            break
-        working &= margins < 1.3
-        working[violated[np.argsort(margins[violated])[: 2 * _FIRST_SET]]] = True
-    return weights, bias
-
-
-def _solve(
-    activations: Floats, signs: Floats, costs: Floats, tolerance: float
-) -> tuple[Floats, float]:
-    count, words = activations.shape
     # Centring moves only the bias, and speeds convergence several times over.
-    mean = activations.mean(axis=0)
-    signed = signs[:, None] * np.column_stack([activations - mean, np.ones(count)])
-    bounded = np.delete(np.arange(words + 1 + count), words)  # every variable but the bias
-    constraints = sparse.vstack(
-        [
-            sparse.hstack([signed, sparse.eye(count)]),
-            sparse.eye(words + 1 + count, format="csr")[bounded],
-        ]
-    )
+    mean, signs = activations.mean(axis=0), np.where(positive, 1.0, -1.0)
+    rows = signs[:, None] * np.column_stack([activations - mean, np.ones(len(signs))])
+    shortfall = 1 - rows @ _first_guess(rows, costs)
+    inside, distance = shortfall > 0, abs(shortfall - _ROUNDING / 2)
+    working = distance < _ROUNDING * 0.6
+    for side in (positive & inside, positive & ~inside, ~positive & inside, ~positive & ~inside):
+        working[np.flatnonzero(side)[np.argsort(distance[side])[:_NEAREST]]] = True
+    while True:
+        fixed = inside & ~working
+        solution = _solve(rows[working], costs[working], costs[fixed] @ rows[fixed], tolerance)
+        shortfall = 1 - rows @ solution
+        misplaced = ~working & (np.where(inside, -shortfall, shortfall) > 5 * tolerance)
+        if not misplaced.any():
+            weights = np.maximum(solution[:-1], 0)
+            return weights, float(solution[-1] - mean @ weights)
+        working |= misplaced
+
+
+def _first_guess(rows: Floats, costs: Floats) -> Floats:
+    """w and b for a hinge with a rounded corner, which tells where each example will lie."""
+
+    def objective(variables: Floats) -> tuple[float, Floats]:
+        weights, shortfall = np.append(variables[:-1], 0), 1 - rows @ variables
+        slope = (shortfall / _ROUNDING).clip(0, 1)
+        loss = costs @ (slope * (shortfall - slope * _ROUNDING / 2))
+        return weights @ weights / 2 + loss, weights - (costs * slope) @ rows
+
+    bounds = [(0, None)] * (rows.shape[1] - 1) + [(None, None)]
+    start, options = np.zeros(rows.shape[1]), {"ftol": 1e-7}
+    return optimize.minimize(objective, start, jac=True, bounds=bounds, options=options).x
+
+
+def _solve(rows: Floats, costs: Floats, reward: Floats, tolerance: float) -> Floats:
+    """w and b. The variables are w, b and a slack for each row; `reward` is the linear term."""
+    count, words = len(rows), rows.shape[1] - 1
+    identity = sparse.eye(words + 1 + count, format="csr")
+    bounded = identity[np.arange(words + 1 + count) != words]
     solver = osqp.OSQP()
     solver.setup(
-        P=sparse.diags(np.r_[np.ones(words), np.zeros(1 + count)], format="csc"),
-        q=np.r_[np.zeros(words + 1), costs],
-        A=sparse.csc_matrix(constraints),
-        l=np.r_[np.ones(count), np.zeros(words + count)],
+        P=sparse.csc_matrix(identity[:words].T @ identity[:words]),
+        q=np.concatenate([-reward, costs]),
+        A=sparse.csc_matrix(sparse.vstack([sparse.hstack([rows, sparse.eye(count)]), bounded])),
+        l=np.concatenate([np.ones(count), np.zeros(words + count)]),
         u=np.full(words + 2 * count, np.inf),
         eps_abs=tolerance,
         eps_rel=tolerance,
         max_iter=100_000,
-        adaptive_rho_interval=25,  # by default it depends on the clock, and so would the model
+        adaptive_rho_interval=25,  # left to the clock, it would make the model vary
         verbose=False,
     )
     with _one_solve:
@@ -84,5 +92,4 @@ def _solve(
         raise KeyboardInterrupt
     if result.info.status_val != osqp.SolverStatus.OSQP_SOLVED:
         raise SolverError(f"OSQP could not find the max-margin weights: {result.info.status}")
-    weights = np.maximum(result.x[:words], 0)
-    return weights, float(result.x[words] - mean @ weights)
+    return result.x[: words + 1]

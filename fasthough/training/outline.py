@@ -47,6 +47,11 @@ class Outline:
     max_iou: float
     max_inside: float
 
+    @property
+    def bins(self) -> float:
+        """The size that objects are scaled to, in bins."""
+        return math.sqrt(self.poses[0].prod())
+
     def learnable(self, xyxy: Floats) -> Mask:
         """Which boxes to learn from. The others count neither way."""
         width, height = boxes.sides(xyxy).T

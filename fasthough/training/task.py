@@ -16,6 +16,16 @@ _IGNORED_SHARE = 0.3  # of a box, inside an ignored region
 _CLOSE_UP = 4  # an image with less than this times its object's area shows little background
 
 
+def choose_negatives(scores: Floats, most: int, rng: np.random.Generator) -> Ints:
+    """Up to `most` positions: some of the highest scores, and the rest at random.
+
+    The very hardest are often objects that nobody labelled, so they must not be all there is.
+    """
+    order = np.argsort(-scores, kind="stable")
+    hardest = int(most * 0.3)
+    return np.concatenate([order[:hardest], rng.permutation(order[hardest:])[: most - hardest]])
+
+
 class Task:
     """Attributes:
     truth, ignored: for each scene, the class's boxes and the regions that count neither way.

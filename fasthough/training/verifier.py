@@ -13,7 +13,7 @@ from fasthough.profiling import stage
 from fasthough.settings import VerifierSettings
 from fasthough.training.kernel_svm import choose_knots, intersection_gram, train_svm
 from fasthough.training.sampling import Crop
-from fasthough.training.task import Task
+from fasthough.training.task import Task, choose_negatives
 from fasthough.verify.hog import HUES, LIGHTNESS, SIGNED, UNSIGNED, PyramidHog
 from fasthough.verify.verifier import Verifier
 
@@ -107,7 +107,7 @@ class VerifierTrainer:
         ]
         owners = np.repeat(range(len(wrong)), [len(rows) for rows in wrong])
         rows = np.concatenate(wrong)
-        hardest = np.argsort(-rows[:, 4], kind="stable")[:most]
+        hardest = choose_negatives(rows[:, 4], most, self.rng)
         features, folds = [self.features], [self.folds]
         for scene in np.unique(owners[hardest]):
             xyxy = rows[hardest[owners[hardest] == scene], :4]
@@ -140,5 +140,5 @@ def _channel_weights(plain: bool) -> Floats:
     weights = np.zeros(CHANNELS)
     weights[UNSIGNED] = 1
     if not plain:
-        weights[SIGNED], weights[LIGHTNESS], weights[HUES] = 1, 0.3, 0.5
+        weights[SIGNED], weights[LIGHTNESS], weights[HUES] = 1, 0.5, 1.5
     return weights

@@ -12,13 +12,15 @@ from fasthough.arrays import Floats
 from fasthough.checks import require
 from fasthough.features.codebook import Codebook
 from fasthough.kernels.describe import DIMENSIONS, SAMPLES
-from fasthough.kernels.edges import CELL, ORIENTATIONS
+from fasthough.kernels.edges import CELL, ORIENTATIONS, STRENGTH
 from fasthough.settings import Recipe
 from fasthough.training.sampling import Crop
 from fasthough.training.task import Task
 
 _VIEWS = 160  # of objects, shared among the classes
 _DESCRIPTORS_PER_WORD = 50
+_EDGE_SHARE = 0.55  # of the bins on an object that hold an edge point
+_MIN_STRENGTHS = (0.05, 0.9)
 _WHITENING = 0.2  # each axis is scaled by its energy to the power of minus this
 _MATCH_FALLOFF = 4.0  # PRISM weighs a feature by the quality of its match
 
@@ -27,43 +29,64 @@ def learn_codebook(tasks: Sequence[Task], recipe: Recipe, rng: np.random.Generat
     settings = recipe.voting
     blank = Codebook(
         bin_pixels=settings.bin_pixels,
+        min_strength=0.0,
         radius=settings.blur_radius * settings.object_size,
         projection=np.zeros((SAMPLES, ORIENTATIONS, DIMENSIONS)),
+        offset=np.zeros(DIMENSIONS),
         words=np.zeros((settings.words, DIMENSIONS)),
         falloff=_MATCH_FALLOFF if recipe.method in ("prism", "prism_gmm") else 0.0,
         gamma=settings.gamma,
         reach=settings.reach if settings.soft_detection else 0.0,
     )
-    views = []
-    for task in tasks:
-        size = np.sqrt(task.outline.poses[0].prod()) * settings.bin_pixels
-        for view in range(max(_VIEWS // len(tasks), 10)):
-            crop = task.crops[view % len(task.crops)]
-            views.append(_raw_descriptors(blank, crop, size * rng.uniform(0.85, 1.18)))
-    raw = rng.permutation(np.concatenate(views))[: _DESCRIPTORS_PER_WORD * settings.words]
-    require(len(raw) > 0, "the boxes hold no edges to learn from; are they on the objects?")
-
-    raw = _unit(raw)
-    energies, axes = (part[..., : -DIMENSIONS - 1 : -1] for part in np.linalg.eigh(raw.T @ raw))
-    projection = axes * np.maximum(energies / energies[0], 1e-4) ** -_WHITENING
-    words = _unit(_cluster(_unit(raw @ projection), settings.words, rng))
+    sampled = [_sample_class(blank, task, max(_VIEWS // len(tasks), 10), rng) for task in tasks]
+    has_edges = any((part[:, -1] > _MIN_STRENGTHS[0]).any() for part in sampled)
+    require(has_edges, "the boxes hold no edges to learn from; are they on the objects?")
+    # The faintest class decides what counts as an edge.
+    faintest = min(np.quantile(part[:, -1], 1 - _EDGE_SHARE) for part in sampled if len(part))
+    min_strength = float(np.clip(faintest, *_MIN_STRENGTHS))
+    raw = np.concatenate(sampled)
+    raw = rng.permutation(raw[raw[:, -1] >= min_strength, :-1])
+    raw = raw[: _DESCRIPTORS_PER_WORD * settings.words]
+    projection, offset = _principal_axes(raw)
+    words = _unit(_cluster(_unit(raw @ projection + offset), settings.words, rng))
     projection = projection.reshape(blank.projection.shape)
-    return dataclasses.replace(blank, projection=projection, words=words)
+    return dataclasses.replace(
+        blank, min_strength=min_strength, projection=projection, offset=offset, words=words
+    )
+
+
+def _principal_axes(raw: Floats) -> tuple[Floats, Floats]:
+    """A partly whitened PCA, and a constant last dimension so that faint patches stay apart."""
+    moments = _unit(raw).T @ _unit(raw)
+    energies, axes = (part[..., : -DIMENSIONS - 1 : -1] for part in np.linalg.eigh(moments))
+    projection = axes * np.maximum(energies / energies[0], 1e-4) ** -_WHITENING
+    projection[:, -1] = 0
+    typical = np.median(np.linalg.norm(raw @ projection, axis=1))
+    return projection, np.eye(DIMENSIONS)[-1] * 0.7 * typical
+
+
+def _sample_class(codebook: Codebook, task: Task, views: int, rng: np.random.Generator) -> Floats:
+    size = task.outline.bins * codebook.bin_pixels
+    crops = (task.crops[view % len(task.crops)] for view in range(views))
+    return np.vstack(
+        [_raw_descriptors(codebook, crop, size * rng.uniform(0.85, 1.18)) for crop in crops]
+    )
 
 
 def _raw_descriptors(codebook: Codebook, crop: Crop, size: float) -> Floats:
-    """(n, 64) unprojected samples at the edge points on and near the object."""
+    """(n, 65) unprojected samples at the points on and near the object, then their strength."""
     shrink = float(boxes.sizes(crop.xyxy)) / size
-    found = [np.empty((0, SAMPLES * ORIENTATIONS), np.float32)]
+    found = [np.empty((0, SAMPLES * ORIENTATIONS + 1), np.float32)]
     for tile in crop.pyramid.tiles(0, shrink, codebook.bin_pixels, 0)[:1]:
         maps, height, points = codebook.edges(crop.pyramid, tile)
         offsets = (points[:, :2] + 0.5) * CELL * shrink - boxes.centres(crop.xyxy)
-        points = points[(abs(offsets) < 0.65 * boxes.sides(crop.xyxy)).all(axis=1)]
+        points = points[(abs(offsets) < 0.6 * boxes.sides(crop.xyxy)).all(axis=1)]
         dx, dy, first_map = codebook.pattern[..., None]
         x = (points[:, 0, None, None] + dx).clip(0, maps.shape[1] - 1)
         y = (points[:, 1, None, None] + dy).clip(0, height - 1)
         samples = maps[first_map + np.arange(ORIENTATIONS), x, y]
-        found.append(samples.reshape(-1, SAMPLES * ORIENTATIONS))
+        strengths = maps[STRENGTH, points[:, 0], points[:, 1]]
+        found.append(np.column_stack([samples.reshape(-1, SAMPLES * ORIENTATIONS), strengths]))
     return np.concatenate(found)
 
 

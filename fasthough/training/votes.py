@@ -18,13 +18,13 @@ from fasthough.search.candidates import best_first, propose
 from fasthough.settings import Recipe
 from fasthough.training.footprints import Labelled, Layout
 from fasthough.training.sampling import Crop
-from fasthough.training.task import Task
+from fasthough.training.task import Task, choose_negatives
 from fasthough.training.weightings import Learned, Weightings
 from fasthough.voting.mixtures import Mixtures
 from fasthough.voting.table import VoteTable
 
 _VIEWS, _VIEWS_PER_OBJECT = 200, 8
-_POSITIVE_COST = 100  # all the objects together weigh as much as this many negatives
+_POSITIVE_COST = 600  # all the objects together weigh as much as this many negatives
 _ROUNDS, _NEGATIVES_PER_ROUND = 2, 1000
 _NEGATIVE_IOU = 0.3
 _DEPTH = 3  # budgets' worth of peaks that mining looks at, and that the floor lets through
@@ -58,6 +58,7 @@ class VoteTrainer:
         """`features` holds the tiles of each scene that serve this class."""
         assert recipe.method
         self.task, self.features, self.settings = task, features, recipe.voting
+        self.rng = rng
         self.layout = Layout(len(codebook.words), task.outline.poses)
         seen = np.zeros(self.layout.words)
         for tile in (tile for scene in features for tile in scene):
@@ -107,7 +108,7 @@ class VoteTrainer:
                 initial=np.median(right) / 2 if not len(wrong) else np.inf
             )
         )
-        gap = max(float(np.median(right)) - clutter, float(wrong.std()) if len(wrong) else 0, 1e-6)
+        gap = max(float(np.median(right)) - clutter, 2 * float(right.std()), 1e-6)
         depth = sum(self.task.budget(i, self.settings.proposals) for i in range(len(self.features)))
         rare = wrong[: _DEPTH * depth].min(initial=clutter)
         floor = min(rare, clutter - 0.4 * gap, float(np.quantile(right, 0.05)) - 0.6 * gap)
@@ -122,8 +123,11 @@ class VoteTrainer:
         self, codebook: Codebook, crop: Crop, shift: float, rng: np.random.Generator
     ) -> tuple[Features, Ints]:
         """The object as a pyramid level sees it that is `shift` levels off its scale."""
-        bins = math.sqrt(self.layout.poses[0].prod())
-        step = float(boxes.sizes(crop.xyxy)) / bins * 2 ** (shift / self.settings.levels_per_octave)
+        step = (
+            float(boxes.sizes(crop.xyxy))
+            / self.task.outline.bins
+            * 2 ** (shift / self.settings.levels_per_octave)
+        )
         pose = self.layout.pose_distances(boxes.sides(crop.xyxy)[None] / step).argmin()
         centre = boxes.centres(crop.xyxy) / step
         place = centre.astype(int)
@@ -149,8 +153,11 @@ class VoteTrainer:
             places = peaks[:, TILE:].astype(int).tolist()
             for score, place, fold in zip(peaks[:, SCORE].tolist(), places, folds, strict=True):
                 if (key := (scene, *place, fold)) not in self._mined:
-                    found.append((-score, key))
-        hardest = sorted(key for _, key in sorted(found)[:_NEGATIVES_PER_ROUND])
+                    found.append((score, key))
+        chosen = choose_negatives(
+            np.array([score for score, _ in found]), _NEGATIVES_PER_ROUND, self.rng
+        )
+        hardest = sorted(found[index][1] for index in chosen)
         self._mined.update(hardest)
         placed = [
             (self.features[scene][tile], np.array([key[2:-1] for key in keys]))
