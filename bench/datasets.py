@@ -1,0 +1,141 @@
+"""The public data sets, each with its fixed split, size range and matching rule."""
+
+import math
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from fasthough import Dataset, Detections, Evaluation, Sample, evaluate, load_dataset
+from fasthough.arrays import Bytes
+from fasthough.estimator import Estimator
+from fasthough.evaluation.matching import Rule
+from fasthough.io.images import read_image
+
+ETHZ = ("applelogos", "bottles", "giraffes", "mugs", "swans")
+SHAPES = (*ETHZ, "horses")
+CARS = ("cars", "cars_multiscale")
+EVERYDAY = ("bccd", "chess", "faces")
+NAMES = (*SHAPES, *CARS, *EVERYDAY)
+
+Fitted = TypeVar("Fitted", bound=Estimator)
+
+
+class MissingDataError(FileNotFoundError):
+    """The data sets are not where FASTHOUGH_DATA says."""
+
+
+@dataclass(frozen=True, eq=False)
+class Benchmark:
+    """One protocol. Without a size range, a detector uses its own."""
+
+    name: str
+    train: Dataset
+    test: Dataset
+    min_size: float | None = None
+    max_size: float | None = None
+    rule: Rule = "iou"
+
+    @property
+    def train_images(self) -> list[Bytes]:
+        return [decoded(sample.path) for sample in self.train]
+
+    @property
+    def test_images(self) -> list[Bytes]:
+        return [decoded(sample.path) for sample in self.test]
+
+    def fit(self, detector: Fitted) -> Fitted:
+        """Give the detector the protocol's size range, and train it on the training part."""
+        detector.set_params(min_size=self.min_size, max_size=self.max_size)
+        boxes, labels = [one.xyxy for one in self.train], [one.labels for one in self.train]
+        return detector.fit(self.train_images, boxes, labels)
+
+    def detect(self, detector: Estimator) -> list[Detections]:
+        return [detector.detect(image, threshold=0) for image in self.test_images]
+
+    def score(self, found: Iterable[Detections]) -> Evaluation:
+        return evaluate(found, self.test, rule=self.rule, classes=self.train.classes)
+
+
+@cache
+def load(name: str) -> Benchmark:
+    """The protocol of one of `NAMES`."""
+    if name not in NAMES:
+        raise ValueError(f"the benchmarks are {', '.join(NAMES)}, not {name!r}")
+    if name in ETHZ:
+        return _ethz(name)
+    if name in CARS:
+        return _cars(name)
+    if name == "horses":
+        return _horses()
+    if name == "bccd":
+        train, test = (load_dataset(folder("bccd"), split=split) for split in ("train", "test"))
+    elif name == "chess":
+        train, test = (load_dataset(folder("chess_coco") / part) for part in ("valid", "test"))
+    else:
+        faces = folder("dlib_faces")
+        train, test = load_dataset(faces / "training.xml"), load_dataset(faces / "testing.xml")
+    return Benchmark(name, train, test)
+
+
+@cache
+def decoded(path: Path) -> Bytes:
+    """An image's (h, w, 1 or 3) pixels, read once."""
+    return read_image(path)
+
+
+def folder(name: str) -> Path:
+    root = os.environ.get("FASTHOUGH_DATA")
+    if not root:
+        raise MissingDataError(f"set FASTHOUGH_DATA to the folder that holds {name}/")
+    if not Path(root, name).is_dir():
+        raise MissingDataError(f"FASTHOUGH_DATA is {root}, which holds no {name}/")
+    return Path(root, name)
+
+
+def _ethz(name: str) -> Benchmark:
+    """Half of the class trains, with as many negatives drawn equally from the other four."""
+    classes = {one: _by_file_name(folder("ethz_shapes") / one.capitalize()) for one in ETHZ}
+    own = classes.pop(name)
+    half = len(own) // 2
+    train, test = own[:half], own[half:]
+    for other in classes.values():
+        backgrounds = [replace(one, xyxy=one.xyxy[:0], labels=one.labels[:0]) for one in other]
+        train += backgrounds[: math.ceil(half / 4)]
+        test += backgrounds[math.ceil(half / 4) :]
+    return Benchmark(name, Dataset(train), Dataset(test), min_size=64)
+
+
+def _horses() -> Benchmark:
+    samples = _by_file_name(folder("inria_horses"))
+    pos, neg = ([one for one in samples if one.path.parent.name == part] for part in ("pos", "neg"))
+    train, test = Dataset(pos[:50] + neg[:50]), Dataset(pos[50:] + neg[50:])
+    return Benchmark("horses", train, test, min_size=64)
+
+
+def _cars(name: str) -> Benchmark:
+    root, suffix = folder("uiuc_cars"), "" if name == "cars" else "_Scale"
+    crops = sorted((root / "TrainImages").glob("*.pgm"), key=lambda path: path.name)
+    train = Dataset(_car_sample(path, "(0,0)" * path.name.startswith("pos")) for path in crops)
+    truth = re.findall(r"(\d+):(.*)", (root / f"trueLocations{suffix}.txt").read_text())
+    images = root / f"TestImages{suffix}"
+    test = Dataset(_car_sample(images / f"test-{number}.pgm", cars) for number, cars in truth)
+    if suffix:
+        return Benchmark(name, train, test, 52, 140, "uiuc_scale")
+    return Benchmark(name, train, test, 58, 69, "uiuc")
+
+
+def _car_sample(path: Path, corners: str) -> Sample:
+    """UIUC writes each car as (row,col) or (row,col,width)."""
+    cars = [[*map(int, car.split(",")), 100][:3] for car in re.findall(r"\((.*?)\)", corners)]
+    xyxy = np.array([(x, y, x + width, y + 0.4 * width) for y, x, width in cars]).reshape(-1, 4)
+    return Sample(path, xyxy, np.full(len(xyxy), "car"))
+
+
+def _by_file_name(path: Path) -> list[Sample]:
+    return sorted(load_dataset(path), key=lambda sample: sample.path.name)
