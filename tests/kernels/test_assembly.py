@@ -1,0 +1,34 @@
+import platform
+import re
+
+import numba
+import pytest
+from numba import float32, float64, int32, int64
+
+from fasthough.kernels import describe, intersection, jit, match, vote
+
+F1, F2, F3, I2 = float32[::1], float32[:, ::1], float32[:, :, ::1], int32[:, ::1]
+# Packed single-precision instructions, on x86-64 and on NEON.
+MULTIPLY = r"\bv?(?:mul|fmadd\d+)ps\b|\b(?:fmul|fmla)(?:\.4s|\s+v\d+\.4s)"
+MINIMUM = r"\bv?minps\b|\b(?:fmin|fminnm|fcmgt)(?:\.4s|\s+v\d+\.4s)"
+
+
+@pytest.mark.skipif(
+    platform.machine().lower() not in ("x86_64", "amd64", "arm64", "aarch64"),
+    reason="the instructions of this processor are not listed",
+)
+@pytest.mark.parametrize(
+    ("kernel", "arguments", "instructions"),
+    [
+        (describe.geometric_blur, (F3, int64, I2, I2, F3, F1), [MULTIPLY]),
+        (match.nearest_words, (F2, F2, float64), [MULTIPLY]),
+        (vote.cast_votes, (I2, I2, F2, F3, int64, int64, int64), [MULTIPLY]),
+        (intersection.table_scores, (F3, F2, F3), [MULTIPLY, MINIMUM]),
+    ],
+    ids=["describe", "match", "vote", "table"],
+)
+def test_hot_kernels_compute_on_vectors(kernel, arguments, instructions):
+    fresh = numba.njit(arguments, **jit._OPTIONS)(kernel.py_func)  # cached code keeps no assembly
+    assembly = fresh.inspect_asm(arguments)
+    for instruction in instructions:
+        assert re.search(instruction, assembly)

@@ -1,0 +1,104 @@
+"""Oracles for the kernels that work on pixels. Planes and maps are indexed [..., x, y]."""
+
+import numpy as np
+
+from fasthough.kernels import histograms
+from fasthough.kernels.edges import CELL
+from fasthough.kernels.histograms import BLOCK
+
+
+def block_sums(values, side):
+    """Sums over the whole blocks of the first two axes."""
+    rows, columns = len(values) // side, values.shape[1] // side
+    whole = values[: rows * side, : columns * side]
+    return whole.reshape(rows, side, columns, side, *values.shape[2:]).sum(axis=(1, 3))
+
+
+def halve(image):
+    return (block_sums(image.astype(int), 2) + 2) // 4
+
+
+def coverage(origin, step, count, length):
+    """(count, length) each source pixel's share of each output pixel. Borders repeat."""
+    span, shares = np.clip(step, 1, 2), np.zeros((count, length))
+    for i in range(count):
+        low = origin + (i + 0.5) * step - span / 2
+        for pixel in range(int(np.floor(low)), int(np.ceil(low + span))):
+            covered = min(low + span, pixel + 1) - max(low, pixel)
+            shares[i, min(max(pixel, 0), length - 1)] += covered / span
+    return shares
+
+
+def resample(image, frame, width, height):
+    """(c, width, height) from an (h, w, c) image, for steps of up to two pixels."""
+    across = coverage(frame[0], frame[2], width, image.shape[1])
+    down = coverage(frame[1], frame[3], height, image.shape[0])
+    return across @ image.T @ down.T
+
+
+def gradient(planes):
+    """The x and y differences of the strongest colour, inside a margin of one pixel."""
+    planes = planes.astype(int)
+    gx = planes[:, 2:, 1:-1] - planes[:, :-2, 1:-1]
+    gy = planes[:, 1:-1, 2:] - planes[:, 1:-1, :-2]
+    strongest = (abs(gx) + abs(gy)).argmax(axis=0)
+    return np.choose(strongest, gx), np.choose(strongest, gy)
+
+
+def orient(planes):
+    """(4, x, y) each gradient as a sum of its two nearest directions, summed over cells."""
+    gx, gy = gradient(planes)
+    angle, length, eighth = np.arctan2(gy, gx), np.hypot(gx, gy), np.pi / 4
+    off = abs((angle - eighth * np.arange(4)[:, None, None] + np.pi / 2) % np.pi - np.pi / 2)
+    parts = length * np.sin(np.maximum(eighth - off, 0)) / np.sin(eighth)
+    return np.array([block_sums(part, CELL) for part in parts])
+
+
+def smooth(maps, step):
+    for axis in (-2, -1):
+        places = np.arange(maps.shape[axis])
+        before, after = (maps.take(places + shift, axis, mode="clip") for shift in (-step, step))
+        maps = (before + 2 * maps + after) / 4
+    return maps
+
+
+def edge_points(strength, spacing, threshold):
+    points = []
+    for x, y in np.ndindex(strength.shape[0] // spacing, strength.shape[1] // spacing):
+        block = strength[x * spacing : (x + 1) * spacing, y * spacing : (y + 1) * spacing]
+        dx, dy = divmod(block.argmax(), spacing)
+        if block.max() > threshold:
+            points.append([x * spacing + dx, y * spacing + dy, x, y])
+    return np.reshape(points, (-1, 4))
+
+
+def integral_histogram(planes, frame, image_size, bank):
+    """(across + 1, down + 1, channels) of one region."""
+    gx, gy = gradient(planes)
+    length = np.hypot(gx, gy)
+    along = gx[..., None] * bank[histograms.COS] + gy[..., None] * bank[histograms.SIN]
+    along = np.where(bank[histograms.UNSIGNED], abs(along), along)
+    excess = block_sums(np.maximum(along - length[..., None], 0), 2)
+    contrast = smooth(smooth(smooth(block_sums(length, 2), 1), 2), 4) + histograms.CONTRAST_FLOOR
+    centres = [frame[i] + (2 * np.arange(contrast.shape[i]) + 2) * frame[2 + i] for i in (0, 1)]
+    seen = np.outer(*[(at >= 0) & (at <= end) for at, end in zip(centres, image_size, strict=True)])
+    rgb = np.broadcast_to(planes[:, 1:-1, 1:-1], (3, *length.shape)).transpose(1, 2, 0)
+    colour = rgb @ bank[histograms.RED : histograms.OFFSET] + bank[histograms.OFFSET]
+    cells = excess * bank[histograms.GAIN] * (seen / contrast)[..., None] + block_sums(colour, 2)
+    return np.pad(block_sums(cells, BLOCK // 2).cumsum(0).cumsum(1), [(1, 0), (1, 0), (0, 0)])
+
+
+def window_features(blocks, frame, box, cells, context):
+    """(cells, channels) area-weighted means of (across, down, channels) blocks; 0 beyond them."""
+    sides = (box[2:] - box[:2]) * (1 + 2 * context)
+    corner = (box[:2] + box[2:] - sides) / 2
+    features = []
+    for cell in cells:
+        ends = (corner + cell.reshape(2, 2) / cells[-1, 2:] * sides - frame[:2]) / frame[2:]
+        low, high = (ends - 1) / BLOCK
+        x, y = (
+            np.diff(np.arange(blocks.shape[axis] + 1).clip(low[axis], high[axis]))
+            for axis in (0, 1)
+        )
+        features.append(np.einsum("x,y,xyc->c", x, y, blocks) / (high - low).prod())
+    return np.array(features)
