@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+
+from fasthough import profile
+from fasthough.search.candidates import LOG_ODDS, budget
+from fasthough.search.pipeline import probability, rank_classes
+from tests.naive.shapes import assert_same, assert_well_formed
+
+
+@pytest.mark.parametrize("verify", [True, False])
+def test_scores_are_ordered_probabilities_without_ties(teapot_detector, new_teapots, verify):
+    detector, scores = teapot_detector(verify=verify), []
+    for image in new_teapots[0]:
+        found = detector.detect(image, threshold=0)
+        assert_well_formed(found, image)
+        scores.extend(found.scores)
+    assert len(set(scores)) == len(scores) > 30
+
+
+def test_extreme_log_odds_keep_their_order():
+    scores = probability(np.linspace(-300, 300, 6001))
+    assert (np.diff(scores) > 0).all() and scores[0] > 0 and scores[-1] < 1
+    assert probability(np.log([1.0, 3.0])) == pytest.approx([0.5, 0.75])
+
+
+def test_a_threshold_only_filters(teapot_detector, new_teapots):
+    detector, image = teapot_detector(), new_teapots[0][0]
+    with profile() as whole:
+        everything = detector.detect(image, threshold=0)
+    for threshold in (None, 0.001, everything.scores[1], 1):
+        with profile() as filtered:
+            found = detector.detect(image, threshold=threshold)
+        least = detector.model_.classes[0].threshold if threshold is None else threshold
+        assert_same(found, everything[everything.scores >= least])
+        assert filtered.counts == whole.counts
+
+
+def test_the_budget_of_proposals_grows_with_the_area():
+    assert budget(10, 6400, 4800, 64) == 100 * budget(10, 640, 480, 64)
+    assert budget(10, 640, 480, 32) == 4 * budget(10, 640, 480, 64)
+
+
+def test_a_rival_reading_of_an_object_is_demoted():
+    first = np.array([[0, 0, 10, 10, 4.0]])
+    second = np.array([[0, 0, 10, 11, 3.0], [50, 0, 60, 10, 1.0]])
+    rows, owners = rank_classes([first, second])
+    assert owners.tolist() == [0, 1, 1]
+    assert rows[:2, LOG_ODDS].tolist() == [4, 1] and rows[2, LOG_ODDS] < 0

@@ -1,0 +1,100 @@
+"""One detector gives the same results in any thread or process."""
+
+import multiprocessing
+import pickle
+import sys
+import threading
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pytest
+
+import fasthough
+from fasthough import Detector, SlidingWindowDetector
+from fasthough.kernels.intersection import gram_matrix
+from fasthough.threads import map_threads
+from tests.naive.shapes import assert_same
+
+
+def saved_arrays(detector, path):
+    detector.save(path)
+    with np.load(path) as arrays:
+        return {name: array.tobytes() for name, array in arrays.items()}
+
+
+def assert_serial_results(detector, images, mapping):
+    detect = partial(detector.detect, threshold=0)
+    for found, image in zip(list(mapping(detect, images)), images, strict=True):
+        assert_same(found, detect(image))
+
+
+def test_eight_threads_share_a_freshly_loaded_detector(house_file, new_houses):
+    with ThreadPoolExecutor(8) as pool:
+        assert_serial_results(fasthough.load(house_file), new_houses[0] * 16, pool.map)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+def test_child_processes(house_file, new_houses, method):
+    detector = fasthough.load(house_file).set_params(n_jobs=2)
+    detector.detect(new_houses[0][0])
+    with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
+        assert_serial_results(detector, new_houses[0], partial(pool.map, timeout=300))
+
+
+@pytest.mark.parametrize("voting", ["m2ht", "prism_gmm"])
+def test_pickling(teapot_detector, new_teapots, voting):
+    detector, image = teapot_detector(voting=voting), new_teapots[0][0]
+    copy = pickle.loads(pickle.dumps(detector))
+    assert_same(copy.detect(image, threshold=0), detector.detect(image, threshold=0))
+
+
+def test_kernels_release_the_gil():
+    rows, stop, interval = np.ones((300, 256), np.float32), [], sys.getswitchinterval()
+    gram_matrix(rows)
+
+    def work():
+        for _ in range(1000):
+            if not stop:
+                gram_matrix(rows)
+        stop.append("worker")
+
+    sys.setswitchinterval(1000)  # from here on, a thread loses the GIL only by giving it up
+    try:
+        worker = threading.Thread(target=work)
+        worker.start()
+        stop.append("caller")
+        worker.join()
+    finally:
+        sys.setswitchinterval(interval)
+    assert stop == ["caller", "worker"]
+
+
+@pytest.mark.parametrize(
+    "kind", [Detector, partial(Detector, "prism"), SlidingWindowDetector], ids=lambda k: repr(k())
+)
+def test_n_jobs_changes_neither_the_model_nor_its_results(houses, tmp_path, kind):
+    labels, image = [["a", "b"]] * len(houses[0]), np.vstack(houses[0])
+    serial, threaded = (kind(n_jobs=n_jobs).fit(*houses, labels) for n_jobs in (None, 3))
+    assert saved_arrays(threaded, tmp_path / "a.npz") == saved_arrays(serial, tmp_path / "b.npz")
+    assert_same(threaded.detect(image, threshold=0), serial.detect(image, threshold=0))
+
+
+def test_the_seed_alone_decides_the_model_even_in_overlapping_fits(
+    house_detector, houses, tmp_path
+):
+    with ThreadPoolExecutor(2) as pool:
+        same, other = pool.map(lambda seed: Detector(random_state=seed).fit(*houses), [0, 1])
+    assert saved_arrays(same, tmp_path / "a.npz") == saved_arrays(
+        house_detector, tmp_path / "b.npz"
+    )
+    assert not np.array_equal(same.model_.codebook.words, other.model_.codebook.words)
+
+
+def test_a_failure_in_a_thread_reaches_the_caller_and_leaves_no_thread():
+    before = set(threading.enumerate())
+    assert map_threads(lambda n: n * n, range(50), 4) == [n * n for n in range(50)]
+    with pytest.raises(ZeroDivisionError):
+        map_threads(lambda n: 1 / (n - 30), range(50), 4)
+    assert set(threading.enumerate()) <= before

@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from fasthough import boxes
+from fasthough.features.pyramid import Pyramid
+from fasthough.verify.hog import LIGHTNESS, UNSIGNED, PyramidHog
+
+HOG = PyramidHog(8, 8, 0.1, 6.0, 8.0)
+BOX = np.array([[30.0, 30, 80, 80]])
+
+
+@pytest.mark.parametrize("grid", [(8, 8), (16, 3), (5, 11), (1, 1)])
+def test_each_of_four_levels_covers_the_window_once(grid):
+    covered = np.zeros(grid, int)
+    for x1, y1, x2, y2 in PyramidHog(*grid, 0.1, 6.0, 8.0).cells:
+        covered[x1:x2, y1:y2] += 1
+    assert (covered == 4).all()
+
+
+def test_each_level_weighs_twice_the_next_coarser():
+    areas = boxes.areas(HOG.cells)
+    weights = np.array([HOG.level_weights[areas == area].sum() for area in (64, 16, 4, 1)])
+    assert_allclose(weights / weights[0], [1, 2, 4, 8])
+
+
+@pytest.mark.parametrize("orientation", range(9))
+def test_stripes_fill_the_bin_of_their_orientation(orientation):
+    y, x = np.mgrid[:110, :110]
+    angle = orientation * np.pi / 9
+    stripes = 128 + 100 * np.sin((x * np.cos(angle) + y * np.sin(angle)) / 2)
+    features = HOG.features(Pyramid(stripes.astype(np.uint8)[..., None]), BOX)[0]
+    assert (features[:, UNSIGNED].argmax(axis=1) == orientation).all()
+
+
+def test_a_flat_image_has_only_its_lightness():
+    features = HOG.features(Pyramid(np.full((110, 110, 3), 51, np.uint8)), BOX)[0]
+    assert_allclose(features[:, :LIGHTNESS], 0, atol=1e-4)
+    assert_allclose(features[:, LIGHTNESS], 0.2, atol=1e-3)
+
+
+def test_local_search_moves_proposals_onto_their_objects(rng, house_detector, new_houses):
+    verifier, before, after = house_detector.model_.classes[0].verifier, [], []
+    for image, truth in zip(*new_houses, strict=True):
+        off = truth + np.tile(rng.choice([-0.08, 0.08], (len(truth), 2)) * boxes.sides(truth), 2)
+        found = verifier.refine(Pyramid(image), off, (10.0, 200.0))
+        before.extend(boxes.iou(off, truth).diagonal())
+        after.extend(boxes.iou(found[:, :4], truth).diagonal())
+    assert np.mean(after) > np.mean(before) + 0.1
+
+
+def test_scanning_scores_highest_on_an_object(house_detector, new_houses):
+    image, truth = new_houses[0][0], new_houses[1][0]
+    verifier = house_detector.model_.classes[0].verifier
+    found = verifier.scan(Pyramid(image), float(boxes.sizes(truth[0])), 0.06)
+    assert boxes.iou(found[[found[:, 4].argmax()], :4], truth).max() > 0.75
