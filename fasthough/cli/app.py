@@ -9,6 +9,7 @@ from fasthough.cli.bench import bench
 from fasthough.cli.demo import demo
 from fasthough.cli.detect import detect
 from fasthough.cli.evaluate import evaluate
+from fasthough.cli.explain import explain
 from fasthough.cli.profile import profile
 from fasthough.cli.train import train
 
@@ -17,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, train, detect, evaluate, bench, profile):
+for command in (demo, train, detect, evaluate, explain, bench, profile):
     app.command()(command)
 
 

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from fasthough.cli.inputs import TEST_SPLITS, TRAINING_SPLITS, load_split
-from fasthough.cli.options import AsJson, Classes, MaxSize, MinSize
+from fasthough.cli.inputs import TEST_SPLITS, TRAINING_SPLITS, data_files, load_split
+from fasthough.cli.options import AsJson, Classes, MaxSize, MinSize, Plot
+from fasthough.cli.outputs import protect
+from fasthough.cli.pictures import prepare_picture, save_picture
 from fasthough.cli.terminal import counted, print_table, progress_bar, say
 
 if TYPE_CHECKING:
@@ -34,12 +36,17 @@ def bench(
     min_size: MinSize = None,
     max_size: MaxSize = None,
     as_json: AsJson = False,
+    plot: Plot = None,
 ) -> None:
     """Race the two-stage detector against the sliding window, on your data."""
     from fasthough.evaluation.comparison import STRIDES, compare
 
     training_set = load_split(train, None, TRAINING_SPLITS, classes)
-    test_set = load_split(test, None, TEST_SPLITS, classes)[:max_images]
+    test_set = load_split(test, None, TEST_SPLITS, classes)
+    if plot:
+        protect([*data_files(train, training_set), *data_files(test, test_set)], [plot])
+        prepare_picture(plot)
+    test_set = test_set[:max_images]
     with progress_bar() as progress:
         comparison = compare(
             training_set,
@@ -53,13 +60,17 @@ def bench(
     if as_json:
         verdict = {"opponent_stride": comparison.opponent.stride, "speedup": comparison.speedup}
         print(json.dumps(asdict(comparison) | verdict, indent=2))
-        return
-    _print_comparison(comparison)
-    say(
-        f"One thread, {counted(len(test_set), 'decoded image')}; the median of "
-        f"{counted(repeats, 'interleaved pass', 'interleaved passes')} after a warm-up."
-    )
-    say(comparison.machine)
+    else:
+        _print_comparison(comparison)
+        say(
+            f"One thread, {counted(len(test_set), 'decoded image')}; the median of "
+            f"{counted(repeats, 'interleaved pass', 'interleaved passes')} after a warm-up."
+        )
+        say(comparison.machine)
+    if plot:
+        from fasthough.plots import plot_comparison
+
+        save_picture(plot_comparison(comparison), plot)
 
 
 def _print_comparison(comparison: "Comparison") -> None:

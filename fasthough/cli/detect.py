@@ -12,7 +12,7 @@ from typer import Argument, BadParameter, Option
 from fasthough.cli import formats
 from fasthough.cli.formats import Format, Results
 from fasthough.cli.inputs import find_images, full_path, skip_failures
-from fasthough.cli.options import ALL_CORES, Jobs, MaxSize, MinSize, Model
+from fasthough.cli.options import ALL_CORES, Jobs, MaxSize, MinSize, Model, Threshold
 from fasthough.cli.outputs import picture_paths, prepare, prepare_text, protect
 from fasthough.cli.terminal import counted, note, progress_bar
 
@@ -35,10 +35,7 @@ def detect(
     annotate: Annotated[
         Path | None, Option(metavar="FOLDER", help="Save copies of the images with boxes drawn.")
     ] = None,
-    threshold: Annotated[
-        float | None,
-        Option("--threshold", "-t", min=0, max=1, help="The lowest score; by default the model's."),
-    ] = None,
+    threshold: Threshold = None,
     min_size: MinSize = None,
     max_size: MaxSize = None,
     ground_truth: Annotated[

@@ -1,6 +1,7 @@
 """`fasthough evaluate`"""
 
 import json
+from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +9,8 @@ from typer import Option
 
 from fasthough.cli.inputs import TEST_SPLITS, load_split, skip_failures
 from fasthough.cli.options import ALL_CORES, AsJson, Data, Jobs, MaxSize, MinSize, Model
+from fasthough.cli.outputs import protect
+from fasthough.cli.pictures import prepare_picture, save_picture, sheet_paths
 from fasthough.cli.terminal import counted, note, print_table, progress_bar, say
 
 if TYPE_CHECKING:
@@ -31,6 +34,10 @@ def evaluate(
         str | None, Option(help="The split to score; by default the test one, else validation.")
     ] = None,
     iou: Annotated[float, Option(min=0.01, max=1, help="The overlap that counts as found.")] = 0.5,
+    report: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Also draw the curves, and each class's worst mistakes."),
+    ] = None,
     min_size: MinSize = None,
     max_size: MaxSize = None,
     as_json: AsJson = False,
@@ -52,6 +59,10 @@ def evaluate(
         note(f"Not scored, because the model does not know them: {', '.join(unknown)}.")
 
     paths = [sample.path for sample in dataset]
+    if report:
+        chart, sheets = report / "curves.png", sheet_paths(classes, report)
+        protect([model, data, *paths], [chart, *sheets.values()])
+        prepare_picture(chart)
     outcomes = detector.detect_many(
         paths, threshold=0, min_size=min_size, max_size=max_size, return_errors=True
     )
@@ -60,14 +71,12 @@ def evaluate(
     if failed := len(paths) - len(found):
         note(f"{counted(failed, 'image')} failed, and the figures leave that out.")
     scored = [dataset[index] for index in found]
-    curves = fasthough.evaluate(found.values(), scored, min_iou=iou, classes=classes).curves
+    evaluation = fasthough.evaluate(found.values(), scored, min_iou=iou, classes=classes)
+    curves = evaluation.curves
+    thresholds = {one.name: one.threshold for one in detector.model_.classes}
 
     objects = {name: curve.objects for name, curve in curves.items()}
-    figures = {
-        one.name: _figures(curves[one.name], one.threshold)
-        for one in detector.model_.classes
-        if objects[one.name]
-    }
+    figures = {name: _figures(curves[name], thresholds[name]) for name in classes if objects[name]}
     mean = {key: fmean(one[key] for one in figures.values()) for key in _HEADINGS}
     if as_json:
         by_class = {name: {"objects": objects[name], **figures.get(name, {})} for name in classes}
@@ -79,6 +88,12 @@ def evaluate(
         print_table(["class", "objects", *_HEADINGS.values()], rows)
         say(f"Percentages, at IoU {iou:g}. FPPI: recall at that many false positives per image.")
         say("EER: recall at equal error. Precision, recall and F1: at the model's threshold.")
+    if report:
+        from fasthough.plots import plot_curves, plot_errors
+
+        save_picture(plot_curves(evaluation, thresholds), chart)
+        for name, sheet in sheets.items():
+            save_picture(plot_errors(evaluation, scored, name, thresholds[name]), sheet)
     return 1 if failed else 0
 
 

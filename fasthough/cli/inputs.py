@@ -52,6 +52,11 @@ def load_split(
     return dataset
 
 
+def data_files(path: Path, dataset: "Dataset") -> list[Path]:
+    """What no output may replace: the data's own folder, other splits included, and its images."""
+    return [path, *path.rglob("*"), *(sample.path for sample in dataset)]
+
+
 def skip_failures(
     paths: Sequence[Path], outcomes: Iterable[Any], progress: Progress
 ) -> Iterator[tuple[int, "Detections"]]:

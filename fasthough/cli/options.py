@@ -23,6 +23,11 @@ MinSize = Annotated[
     float | None, Option(help="The smallest object to look for, as sqrt(width x height) in pixels.")
 ]
 MaxSize = Annotated[float | None, Option(help="The largest object to look for.")]
+Threshold = Annotated[
+    float | None,
+    Option("--threshold", "-t", min=0, max=1, help="The lowest score; by default the model's."),
+]
+Plot = Annotated[Path | None, Option(metavar="FILE", help="Also draw the result: PNG, SVG or PDF.")]
 Jobs = Annotated[int, Option("--jobs", "-j", help="Threads to use; -1 is one per core.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]

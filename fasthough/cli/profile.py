@@ -5,9 +5,10 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from fasthough.cli.inputs import TRAINING_SPLITS, find_images, load_split, skip_failures
-from fasthough.cli.options import Jobs, MaxSize, MinSize
+from fasthough.cli.inputs import TRAINING_SPLITS, data_files, find_images, load_split, skip_failures
+from fasthough.cli.options import Jobs, MaxSize, MinSize, Plot
 from fasthough.cli.outputs import prepare_text, protect
+from fasthough.cli.pictures import prepare_picture, save_picture
 from fasthough.cli.terminal import Progress, progress_bar
 
 
@@ -24,6 +25,7 @@ def profile(
     trace: Annotated[
         Path | None, Option(metavar="FILE", help="Also write a Chrome trace, for Perfetto.")
     ] = None,
+    plot: Plot = None,
     min_size: MinSize = None,
     max_size: MaxSize = None,
     jobs: Jobs = 1,
@@ -34,7 +36,7 @@ def profile(
     sizes = {"min_size": min_size, "max_size": max_size}
     if train and not model:
         dataset = load_split(train, None, TRAINING_SPLITS)
-        inputs = [train, *train.rglob("*"), *(sample.path for sample in dataset)]
+        inputs = data_files(train, dataset)
 
         def work(progress: Progress) -> int:
             fasthough.Detector(n_jobs=jobs).set_params(**sizes).fit(dataset, progress=progress)
@@ -51,9 +53,11 @@ def profile(
 
     else:
         raise BadParameter("give either MODEL and IMAGES, or --train DATA")
-    protect(inputs, [json, trace])
+    protect(inputs, [json, trace, plot])
     for output in filter(None, (json, trace)):
         prepare_text(output)
+    if plot:
+        prepare_picture(plot)
 
     with progress_bar() as progress, fasthough.profile() as stages:
         status = work(progress)
@@ -62,4 +66,8 @@ def profile(
     if trace:
         trace.write_text(stages.to_chrome_trace(), "utf-8")
     print(stages.table(by_level=by_level))
+    if plot:
+        from fasthough.plots import plot_profile
+
+        save_picture(plot_profile(stages, by_level), plot)
     return status

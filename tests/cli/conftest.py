@@ -12,7 +12,7 @@ from fasthough.scenes import make_scenes
 Run = namedtuple("Run", "status out err")
 
 
-def write_coco(folder, count, seed):
+def write_coco(folder, count, seed, label="teapot"):
     """Generated scenes, with ids that nothing could guess."""
     folder.mkdir()
     images, annotations = [], []
@@ -26,7 +26,7 @@ def write_coco(folder, count, seed):
                 {"id": len(annotations) + 1, "image_id": 90 - index, "category_id": 7}
                 | {"bbox": [x, y, width, height], "area": width * height, "iscrowd": 0}
             )
-    categories = [{"id": 7, "name": "teapot"}]
+    categories = [{"id": 7, "name": label}]
     coco = {"images": images, "annotations": annotations, "categories": categories}
     (folder / "_annotations.coco.json").write_text(json.dumps(coco))
 

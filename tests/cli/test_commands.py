@@ -84,8 +84,10 @@ def test_evaluate_refuses_data_of_other_classes(refused, model, own_data):
     assert re.search("teapot.*kettle", refused("evaluate", model, own_data))
 
 
-def test_bench_races_both_detectors(run, data):
-    status, out, _ = run("bench", data / "test", data / "test", "--stride", 0.25, "--repeats", 2)
+def test_bench_races_both_detectors(run, data, tmp_path):
+    options = ["--stride", 0.25, "--repeats", 2, "--plot", tmp_path / "race.svg"]
+    status, out, _ = run("bench", data / "test", data / "test", *options)
+    assert "stride 0.25" in (tmp_path / "race.svg").read_text()
     ours, theirs = (re.search(f"{name} +(.*)", out)[1].split() for name in ("two-stage", "0.25"))
     assert status == 0 and "Stride 0.25 is the coarsest" in out and "Numba" in out
     assert float(ours[0]) > 70 and float(theirs[0]) > 30

@@ -6,7 +6,7 @@ import pytest
 import fasthough
 from fasthough.cli.terminal import MAX_WARNINGS, plain, prepared_terminal, print_table
 
-COMMANDS = ["demo", "train", "detect", "evaluate", "bench", "profile"]
+COMMANDS = ["demo", "train", "detect", "evaluate", "explain", "bench", "profile"]
 
 
 def imported(process):
