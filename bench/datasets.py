@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
+from PIL import Image
 
 from fasthough import Dataset, Detections, Evaluation, Sample, evaluate, load_dataset
 from fasthough.arrays import Bytes
@@ -40,14 +41,15 @@ class Benchmark:
     min_size: float | None = None
     max_size: float | None = None
     rule: Rule = "iou"
+    grey: bool = False
 
     @property
     def train_images(self) -> list[Bytes]:
-        return [decoded(sample.path) for sample in self.train]
+        return [decoded(sample.path, self.grey) for sample in self.train]
 
     @property
     def test_images(self) -> list[Bytes]:
-        return [decoded(sample.path) for sample in self.test]
+        return [decoded(sample.path, self.grey) for sample in self.test]
 
     def fit(self, detector: Fitted) -> Fitted:
         """Give the detector the protocol's size range, and train it on the training part."""
@@ -84,9 +86,12 @@ def load(name: str) -> Benchmark:
 
 
 @cache
-def decoded(path: Path) -> Bytes:
+def decoded(path: Path, grey: bool) -> Bytes:
     """An image's (h, w, 1 or 3) pixels, read once."""
-    return read_image(path)
+    if not grey:
+        return read_image(path)
+    with Image.open(path) as image:
+        return read_image(image.convert("L"))
 
 
 def folder(name: str) -> Path:

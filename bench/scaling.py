@@ -1,0 +1,100 @@
+"""How detection's cost grows with threads, pixels and classes, and what the profiler adds."""
+
+import copy
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from statistics import fmean
+from timeit import repeat
+
+from bench.datasets import load
+from bench.report import Options, milliseconds, percent, ratio, table
+from bench.subjects import TYPICAL, VGA, collage, fitted, frames, run_all, time_per_image, typical
+from fasthough import Detector, profile
+from fasthough.arrays import Bytes
+from fasthough.evaluation.timing import time_interleaved
+from fasthough.model import ClassModel
+from fasthough.profiling import stage
+
+SHORT_TASK_REPEATS = 5  # times as many repeats, where a pass takes milliseconds
+
+
+def threads(options: Options) -> Iterator[str]:
+    """Two threads against one"""
+    one, two = (copy.copy(typical()).set_params(n_jobs=jobs) for jobs in (1, 2))
+    paths = [sample.path for sample in load(TYPICAL).test]
+
+    def stream(detector: Detector) -> None:
+        list(detector.detect_many(paths))
+
+    runners, repeats = {"one": one.detect, "two": two.detect}, options.repeats * SHORT_TASK_REPEATS
+    single = time_per_image(runners, [collage(1920, 1080)] * 5, repeats)
+    tasks = {"one": partial(stream, one), "two": partial(stream, two)}
+    many = time_interleaved(tasks, repeats=options.repeats)
+    cases = {"one 1920x1080 image": single, f"`detect_many` over {len(paths)} files": many}
+    rows = ([name, *map(milliseconds, t.values()), ratio(*t.values())] for name, t in cases.items())
+    yield table(["", "ms, `n_jobs=1`", "ms, `n_jobs=2`", "faster"], rows)
+
+
+def pixels(options: Options) -> Iterator[str]:
+    """Time per pixel at 11 megapixels
+
+    36 frames of 640x480 one by one, and the same frames joined into one image.
+    """
+    detect, side = typical().detect, 6
+    tasks: dict[str, Callable[[], object]] = {
+        "apart": partial(run_all, detect, frames(side**2)),
+        "joined": partial(detect, collage(side * VGA[0], side * VGA[1])),
+    }
+    apart, joined = time_interleaved(tasks, repeats=options.repeats * SHORT_TASK_REPEATS).values()
+    row = [milliseconds(apart), milliseconds(joined), ratio(joined, apart)]
+    yield table(["ms, 36 frames", "ms, 3840x2880", "time per pixel"], [row])
+
+
+def classes(options: Options) -> Iterator[str]:
+    """Twelve chess classes against one
+
+    The whole model against each of its classes alone, all over the size range that covers them
+    all. AP is at the default ranges.
+    """
+    chess = load("chess")
+    detector = fitted(chess)
+    model = detector.model_
+    low, high = min(c.min_size for c in model.classes), max(c.max_size for c in model.classes)
+
+    def with_only(*kept: ClassModel) -> Callable[[Bytes], object]:
+        part = Detector(min_size=low, max_size=high)
+        part.model_ = replace(model, classes=kept)
+        return part.detect
+
+    alone = {one.name: with_only(one) for one in model.classes}
+    runners = {"all": with_only(*model.classes), **alone}
+    times = time_per_image(runners, chess.test_images[::4], options.repeats)
+    together, single = times["all"], fmean(times[name].median for name in alone)
+    ap = percent(chess.score(chess.detect(detector)).ap)
+    row = [ap, milliseconds(together), f"{single * 1e3:.2f}", f"{together.median / single:.2f}x"]
+    yield table(["mean AP", "ms, all classes", "ms, one class (mean)", "cost"], [row])
+
+
+def profiler(options: Options) -> Iterator[str]:
+    """The profiler's cost
+
+    When off, it is too small to see as a difference: it is the stages that a 640x480 frame passes
+    through, times the time of one idle stage.
+    """
+    detect, images, calls = typical().detect, frames(30), 100_000
+
+    def profiled(image: Bytes) -> int:
+        with profile() as stages:
+            detect(image)
+        return len(stages.spans)
+
+    repeats = options.repeats * SHORT_TASK_REPEATS
+    off, on = time_per_image({"off": detect, "on": profiled}, images, repeats).values()
+    spans = fmean(map(profiled, images))
+    idle = (
+        min(repeat("with stage('idle', 0): pass", globals={"stage": stage}, number=calls)) / calls
+    )
+    costs = [f"{spans * idle / off.median:.2%}", f"{on.median / off.median - 1:.1%}"]
+    row = [milliseconds(off), f"{spans:.0f}", f"{idle * 1e9:.0f}", *costs]
+    yield table(["ms a frame", "stages", "ns an idle stage", "cost when off", "when on"], [row])
