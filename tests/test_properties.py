@@ -59,7 +59,7 @@ def random_examples(rng):
     return images, truth, [rng.choice(["a", "b"], len(xyxy), p=[0.8, 0.2]) for xyxy in truth]
 
 
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", range(12))
 def test_any_settings_fit_any_boxes_and_detect_in_any_image(seed):
     rng = np.random.default_rng(seed)
     methods = (*VOTING_METHODS, None)

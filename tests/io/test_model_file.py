@@ -118,6 +118,7 @@ def test_a_flipped_bit(house_file, arrays, path):
         (WORDS, lambda words: words * 100, "out of range"),
         (SLOPES, lambda slopes: slopes[1:], "does not fit the window"),
         (SLOPES, lambda slopes: slopes + np.inf, "not finite"),
+        (SLOPES, lambda slopes: np.full_like(slopes, np.inf, np.float16), "not finite|wrong type"),
         (f"{CLASS}.votes.poses", np.negative, "poses"),
     ],
 )

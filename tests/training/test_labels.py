@@ -54,6 +54,12 @@ def test_an_odd_box_is_reported_and_does_no_harm(houses, new_houses, odd):
     assert_finds(detector.detect(new_houses[0][0]), new_houses[1][0])
 
 
+@pytest.mark.parametrize("odd", [[300, 0, 310, 120], [300, 0, 420, 10]], ids=["tall", "wide"])
+def test_a_box_outside_the_image_does_not_outvote_the_only_sound_one(houses, odd):
+    detector = Detector().fit(houses[0][:1], [[houses[1][0][0], odd]])
+    assert detector.summary_.boxes == {"object": 1}
+
+
 def test_one_tiny_box_does_not_enlarge_every_image(house_detector, houses):
     usual = house_detector.model_.classes[0].min_size
     assert with_box(houses, [5, 5, 13, 13]).model_.classes[0].min_size > 0.75 * usual
