@@ -48,6 +48,6 @@ def own_array(
         for length, allowed in zip(values.shape, shape, strict=True)
     )
     require(fits, f"{what} has the wrong shape, {values.shape}")
-    in_range = values.min() >= -limit and values.max() <= limit
+    in_range = -limit <= float(values.min()) and float(values.max()) <= limit
     require(in_range, f"{what} holds values that are not finite or out of range")
     object.__setattr__(owner, name, aligned(values, dtype))

@@ -47,7 +47,7 @@ class ClassModel:
     max_iou: float
     max_inside: float
     scoring: Scoring
-    threshold: float = 0.35
+    threshold: float = 0.5
     votes: VoteTable | None = None
     mixtures: Mixtures | None = None
     verifier: Verifier | None = None

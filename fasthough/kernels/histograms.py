@@ -22,7 +22,7 @@ from fasthough.kernels.simd import (
 
 CHANNELS = 16
 BLOCK = 4  # pixels a side of one step of an integral histogram
-CONTRAST_FLOOR = 20.0  # added to the local gradient sum of a 2x2 cell before dividing by it
+CONTRAST_FLOOR = 10.0  # added to the local gradient sum of a 2x2 cell before dividing by it
 
 # The rows of a channel bank. With p = g . (COS, SIN), or |p| where UNSIGNED, a gradient g adds
 # GAIN * max(p - |g|, 0) / contrast to a channel. A pixel adds (r, g, b, 1) . (RED, ..., OFFSET).

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from fasthough.arrays import Floats
+from fasthough.arrays import Floats, Ints
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.suppress import suppressors
 from fasthough.kernels.vote import PEAK_COLUMNS, SCORE
@@ -20,6 +20,7 @@ from fasthough.threads import map_threads
 
 LOG_ODDS, VERIFIER, VOTES = 4, 5, 6
 _SAME_PROPOSAL = 0.65  # IoU; local search would take two such boxes to the same place
+_SAME_OBJECT = 0.6  # IoU, for boxes of different classes
 _REFERENCE_AREA = 640 * 480 / 64**2  # in squares of the smallest object
 _PATCHES_AT_ONCE = 16  # as many as stay in cache
 _STILL_FINDING = -1.0  # log odds of a box that earns another batch of proposals
@@ -38,6 +39,12 @@ def suppress(rows: Floats, max_iou: float, max_inside: float = 1.0) -> Floats:
     """The rows, best first, that no better one overlaps."""
     rows = best_first(rows)
     return rows[suppressors(rows, max_iou, max_inside) < 0]
+
+
+def rivals(rows: Floats, classes: Ints) -> Ints:
+    """For each row, best first: the better row that reads its object as another class, or -1."""
+    winners = suppressors(rows, _SAME_OBJECT, 1.0)
+    return np.where(classes[winners] != classes, winners, -1)
 
 
 def propose(peaks: Sequence[Floats]) -> Floats:

@@ -5,18 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasthough.arrays import Floats
+from fasthough.arrays import Floats, Ints
 from fasthough.detections import Detections
 from fasthough.features.pyramid import Pyramid, Tile
 from fasthough.io.images import ImageLike, read_image
-from fasthough.kernels.suppress import suppressors
 from fasthough.model import Model
 from fasthough.profiling import stage
-from fasthough.search.candidates import LOG_ODDS, budget, judge, propose, slide, survivors
+from fasthough.search.candidates import LOG_ODDS, budget, judge, propose, rivals, slide, survivors
 from fasthough.search.scales import Sizes, Target, override, plan_tiles
 from fasthough.threads import map_threads
 
-_SAME_OBJECT = 0.6  # IoU of two boxes of different classes that are rival readings of one object
 _LINEAR_ODDS = 20.0  # log odds beyond this are compressed, so that scores never round into ties
 
 
@@ -103,7 +101,7 @@ class Search(NamedTuple):
             return Detections(rows[kept, :4], scores[kept], names[owners[kept]])
 
 
-def rank_classes(per_class: Sequence[Floats]) -> tuple[Floats, Floats]:
+def rank_classes(per_class: Sequence[Floats]) -> tuple[Floats, Ints]:
     """All rows, best first, and their classes' numbers. A rival reading of an object is demoted."""
     if len(per_class) == 1:
         return per_class[0], np.zeros(len(per_class[0]), int)
@@ -111,8 +109,8 @@ def rank_classes(per_class: Sequence[Floats]) -> tuple[Floats, Floats]:
     owners = np.repeat(np.arange(len(per_class)), [len(part) for part in per_class])
     order = np.argsort(-rows[:, LOG_ODDS], kind="stable")
     rows, owners = rows[order], owners[order]
-    winners = suppressors(rows, _SAME_OBJECT, 1.0)
-    beaten = (winners >= 0) & (owners[winners] != owners)
+    winners = rivals(rows, owners)
+    beaten = winners >= 0
     rows[beaten, LOG_ODDS] -= np.logaddexp(0, rows[winners[beaten], LOG_ODDS])
     order = np.argsort(-rows[:, LOG_ODDS], kind="stable")
     return rows[order], owners[order]

@@ -19,9 +19,10 @@ from fasthough.profiling import stage
 from fasthough.search.scales import Target, plan_tiles
 from fasthough.settings import Recipe
 from fasthough.threads import map_threads
+from fasthough.training.calibration import HeldOut, calibrate
 from fasthough.training.footprints import Layout
 from fasthough.training.inputs import Example
-from fasthough.training.learner import ClassLearner
+from fasthough.training.learner import ClassLearner, recalibrated
 from fasthough.training.outline import Outline, outline_class, plausible
 from fasthough.training.sampling import draw_sample
 from fasthough.training.task import Task
@@ -70,13 +71,18 @@ def fit_model(
         features = _scene_features(tasks, codebook, recipe, report) if codebook else []
         seeds = rng.spawn(len(tasks))
 
-        def learn_class(number: int) -> ClassModel:
+        def learn_class(number: int) -> tuple[ClassModel, HeldOut]:
             own = [[tile for tile, served in scene if number in served] for scene in features]
             return ClassLearner(tasks[number], codebook, own, recipe, seeds[number]).learn()
 
-        classes = _map_reporting(
+        learned = _map_reporting(
             learn_class, len(tasks), recipe, partial(report, "learning classes")
         )
+        with stage("calibrate"):
+            fitted = calibrate([held_out for _, held_out in learned])
+            classes = [
+                recalibrated(one, *fit) for (one, _), fit in zip(learned, fitted, strict=True)
+            ]
 
     labelled = {name for example in examples for name in example.labels.tolist()}
     unlearned = [

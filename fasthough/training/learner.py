@@ -1,10 +1,11 @@
-"""Train one class: its votes, then its verifier, then what their scores mean."""
+"""Train one class: its votes, then its verifier, then try both on held-out objects."""
 
+import dataclasses
 from collections.abc import Sequence
 
 import numpy as np
 
-from fasthough.arrays import Floats, Mask
+from fasthough.arrays import Floats
 from fasthough.evaluation.matching import UNMATCHED, Placed, covered, match
 from fasthough.features.codebook import Codebook, Features
 from fasthough.model import ClassModel, Scoring
@@ -12,7 +13,7 @@ from fasthough.profiling import stage
 from fasthough.search.candidates import LOG_ODDS, VERIFIER, judge, slide, suppress, survivors
 from fasthough.search.scales import Sizes
 from fasthough.settings import Recipe
-from fasthough.training.calibration import PRIOR, fit_log_odds
+from fasthough.training.calibration import PRIOR, HeldOut, Line
 from fasthough.training.task import FOLDS, Task
 from fasthough.training.verifier import VerifierTrainer
 from fasthough.training.votes import Voter, VoteTrainer
@@ -20,10 +21,21 @@ from fasthough.verify.verifier import Verifier
 
 _VOTE_SHARE = 0.25  # of the verifier's margin, for a typical object's lead in votes
 _MINING_DEPTH = 2  # budgets of proposals
+_PROPOSALS_PER_OBJECT = 4
 _SAME_NEGATIVE = 0.6  # IoU
 
 
+def recalibrated(one: ClassModel, line: Line, threshold: float) -> ClassModel:
+    """A model from `ClassLearner`, whose log odds follow `PRIOR`, made to follow `line`."""
+    gain, old = line.slope / PRIOR.slope, one.scoring
+    offset = (old.offset - PRIOR.offset) * gain + line.offset
+    scoring = Scoring(old.per_verifier * gain, old.per_vote * gain, offset)
+    return dataclasses.replace(one, scoring=scoring, threshold=threshold)
+
+
 class ClassLearner:
+    """Searches the training scenes with the very functions that detection runs."""
+
     def __init__(
         self,
         task: Task,
@@ -34,51 +46,53 @@ class ClassLearner:
     ) -> None:
         self.task, self.recipe = task, recipe
         with stage("view objects"):
-            self.votes = codebook and VoteTrainer(task, codebook, features, recipe, rng)
-            self.verifiers = recipe.verifier and VerifierTrainer(task, recipe.verifier, rng)
+            self.votes = VoteTrainer(task, codebook, features, recipe, rng) if codebook else None
+            self.verifiers = (
+                VerifierTrainer(task, recipe.verifier, rng) if recipe.verifier else None
+            )
 
-    def learn(self) -> ClassModel:
+    def learn(self) -> tuple[ClassModel, HeldOut]:
         with stage("mine votes"):
             voter = self.votes.train() if self.votes else None
         with stage("mine verifier"):
             verifier = self._train_verifier(self.verifiers, voter) if self.verifiers else None
-        with stage("calibrate"):
-            slope, offset = fit_log_odds(*self._held_out_detections())
-        return self._assemble(voter, verifier, slope, offset)
+        with stage("hold out"):
+            return self._assemble(voter, verifier), self._held_out_detections()
 
     def _train_verifier(self, trainer: VerifierTrainer, voter: Voter | None) -> Verifier:
         depth = _MINING_DEPTH * self.recipe.voting.proposals
         proposals = [
-            self._proposals(voter, scene, self.task.budget(scene, depth) + 4 * len(truth))
+            self._proposals(
+                voter, scene, self.task.budget(scene, depth) + _PROPOSALS_PER_OBJECT * len(truth)
+            )
             for scene, truth in enumerate(self.task.truth)
         ]
 
         def search(verifier: Verifier, scene: int) -> Floats:
-            one = self._assemble(voter, verifier, *PRIOR)
+            one = self._assemble(voter, verifier)
             rows = self._candidates(one, scene, proposals[scene], self.task.mining_sizes, depth)
-            return suppress(rows[:, [0, 1, 2, 3, VERIFIER]].copy(), _SAME_NEGATIVE)
+            return suppress(np.column_stack([rows[:, :4], rows[:, VERIFIER]]), _SAME_NEGATIVE)
 
         return trainer.train(search)
 
-    def _held_out_detections(self) -> tuple[Floats, Mask]:
-        """Raw scores, and which are right, from detectors that never saw those objects."""
-        task, rows, scenes = self.task, [np.empty((0, VERIFIER + 2))], [np.empty(0, int)]
+    def _held_out_detections(self) -> HeldOut:
+        task, depth = self.task, self.recipe.voting.proposals
+        rows, scenes = [np.empty((0, LOG_ODDS + 1))], [np.empty(0, int)]
         for fold in range(FOLDS if len(task.crops) > 1 else 0):
             voter = self.votes.fit(fold) if self.votes else None
-            one = self._assemble(
-                voter, self.verifiers.fit(fold) if self.verifiers else None, *PRIOR
-            )
+            one = self._assemble(voter, self.verifiers.fit(fold) if self.verifiers else None)
             for scene in task.scenes_in(fold):
-                proposals, depth = self._proposals(voter, scene), self.recipe.voting.proposals
+                proposals = self._proposals(voter, scene)
                 found = self._candidates(one, scene, proposals, task.outline.sizes, depth)
                 found = survivors(one, task.scenes[scene].pyramid, found)
-                rows.append(found[task.folds(scene, found[:, :4]) == fold])
+                rows.append(found[task.folds(scene, found[:, :4]) == fold, : LOG_ODDS + 1])
                 scenes.append(np.full(len(rows[-1]), scene))
         found = np.concatenate(rows)
         claims = Placed(found[:, :4], np.concatenate(scenes))
         right = match(claims, found[:, LOG_ODDS], Placed.stack(task.truth), "iou", 0.5) != UNMATCHED
         counted = right | ~covered(claims, Placed.stack(task.ignored))
-        return (found[counted, LOG_ODDS] - PRIOR[1]) / PRIOR[0], right[counted]
+        scores = (found[counted, LOG_ODDS] - PRIOR.offset) / PRIOR.slope
+        return HeldOut(claims.xyxy[counted], claims.images[counted], scores, right[counted])
 
     def _proposals(self, voter: Voter | None, scene: int, most: int | None = None) -> Floats | None:
         return self.votes.proposals(voter, scene, most) if self.votes and voter else None
@@ -92,10 +106,8 @@ class ClassLearner:
         assert self.recipe.stride
         return slide(one, pyramid, sizes, self.recipe.stride)
 
-    def _assemble(
-        self, voter: Voter | None, verifier: Verifier | None, slope: float, offset: float
-    ) -> ClassModel:
-        """The class's model, with log odds of `slope` * raw score + `offset`."""
+    def _assemble(self, voter: Voter | None, verifier: Verifier | None) -> ClassModel:
+        slope, offset = PRIOR
         scoring = Scoring(slope, 0.0, offset)
         if voter and not verifier:  # -1 for clutter and 1 for an object, as an SVM would say
             per_vote = slope * 2 / voter.gap

@@ -7,7 +7,7 @@ import numpy as np
 from fasthough.arrays import Floats
 from fasthough.training.footprints import Layout
 
-_POSE_SHARING = 0.5  # poses this far apart in log width and height still learn from each other
+_POSE_SHARING = 0.7  # poses this far apart in log aspect still learn from each other
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +49,13 @@ def spatial_pyramid(layout: Layout, blurs: tuple[float, ...]) -> Floats:
     for blur in blurs:
         x, y = (_cells(layout.offsets(axis) * typical[axis], blur) for axis in (0, 1))
         grid = np.einsum("qp,ipy,jpx->qijpyx", by_pose, y, x).reshape(-1, np.prod(layout.shape[1:]))
-        grids.append(grid / np.linalg.norm(grid, axis=0).max())
+        grids.append(grid / np.linalg.norm(grid, axis=0).max() * (blurs[0] / blur) ** 1)
     return np.concatenate(grids).astype(np.float32)
 
 
 def _pose_affinity(layout: Layout) -> Floats:
-    return np.exp(-0.5 * (layout.pose_distances(layout.poses) / _POSE_SHARING) ** 2)
+    aspects = np.log(layout.poses[:, 0] / layout.poses[:, 1])
+    return np.exp(-0.5 * ((aspects[:, None] - aspects) / _POSE_SHARING) ** 2)
 
 
 def _cells(offsets: Floats, blur: float) -> Floats:

@@ -18,6 +18,7 @@ _ODD_ASPECT = 5  # times the class's median, or its inverse
 _LEAST_SEARCHED = 10
 _SHORT_SIDE = 0.4  # of `object_size`: what a thin object keeps at least
 _MAX_POSES = 5
+_SCALES = 2
 _OVERLAP_SAMPLE = 500  # images, and boxes in each
 
 
@@ -50,7 +51,7 @@ class Outline:
     @property
     def bins(self) -> float:
         """The size that objects are scaled to, in bins."""
-        return math.sqrt(self.poses[0].prod())
+        return float(np.sqrt(self.poses.prod(axis=1)).mean())
 
     def learnable(self, xyxy: Floats) -> Mask:
         """Which boxes to learn from. The others count neither way."""
@@ -80,7 +81,10 @@ def _poses(aspects: Floats, settings: VotingSettings) -> Floats:
     roots = np.exp((low + (high - low) * (np.arange(count) + 0.5) / count) / 2)
     shapes = np.column_stack([roots, 1 / roots])
     size = settings.object_size * max(1, _SHORT_SIDE / shapes.min())
-    return shapes * size / settings.bin_pixels
+    # Each level also votes for objects a little off its scale, so the pyramid can be coarse.
+    steps = (np.arange(_SCALES) + 0.5) / _SCALES - 0.5
+    ratios = 2 ** (steps / settings.levels_per_octave)
+    return (ratios[:, None, None] * shapes).reshape(-1, 2) * size / settings.bin_pixels
 
 
 def _overlaps(per_image: Sequence[Floats]) -> tuple[float, float]:

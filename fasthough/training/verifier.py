@@ -17,9 +17,10 @@ from fasthough.training.task import Task, choose_negatives
 from fasthough.verify.hog import HUES, LIGHTNESS, SIGNED, UNSIGNED, PyramidHog
 from fasthough.verify.verifier import Verifier
 
-_CELLS, _CELL_PIXELS, _LEEWAY, _CONTEXT = 8, 5.5, 8.0, 0.1
+_CELLS, _CELL_PIXELS, _LEEWAY, _CONTEXT = 10, 5.0, 9.0, 0.13
 _VIEWS, _VIEWS_PER_OBJECT = 150, 8
 _JITTER = 0.025  # of a side, for each edge of a box
+_RELIT_SHARE = 0.3
 _FIRST_NEGATIVES, _NEGATIVES_PER_ROUND, _ROUNDS = 300, 500, 2
 _NEGATIVE_IOU = 0.4
 _EASY = -1.15  # negatives scoring less are forgotten between rounds
@@ -35,7 +36,7 @@ class VerifierTrainer:
         self.task, self.settings, self.rng = task, settings, rng
         self.hog = _shape_window(task)
         views = min(max(_VIEWS // len(task.crops), 1), _VIEWS_PER_OBJECT)
-        self.features = np.concatenate([self._views(crop, views) for crop in task.crops])
+        self.features = self._relit(np.concatenate([self._views(c, views) for c in task.crops]))
         self.folds, self.positives = task.crop_folds.repeat(views), len(self.features)
         scales = self.hog.level_weights[:, None] * _channel_weights(settings.plain)
         # With objects of unit mass, C means the same on all data.
@@ -83,6 +84,16 @@ class VerifierTrainer:
         phases = self.rng.uniform(-2, 2, (count, 2)) / self.hog.box_pixels
         return self.hog.features(crop.pyramid, xyxy, xyxy + np.tile(phases, 2) * sides)
 
+    def _relit(self, features: Floats) -> Floats:
+        """Some examples as in other light or in grey, so that colour helps but is not required."""
+        changed = self.rng.random((len(features), 1, 1)) < _RELIT_SHARE
+        gain = self.rng.uniform(0.5, 1.3, (len(features), 1))
+        saturation = self.rng.uniform(-0.5, 1, changed.shape).clip(0)
+        relit = features.copy()
+        relit[..., LIGHTNESS] *= gain
+        relit[..., HUES] = 0.5 + (relit[..., HUES] - 0.5) * saturation
+        return np.where(changed, relit, features)
+
     def _random_boxes(self, scene: int) -> Floats:
         """(n, 5) boxes anywhere in the scene, with random scores."""
         pyramid, count = (
@@ -111,7 +122,7 @@ class VerifierTrainer:
         features, folds = [self.features], [self.folds]
         for scene in np.unique(owners[hardest]):
             xyxy = rows[hardest[owners[hardest] == scene], :4]
-            features.append(self.hog.features(self.task.scenes[scene].pyramid, xyxy))
+            features.append(self._relit(self.hog.features(self.task.scenes[scene].pyramid, xyxy)))
             folds.append(self.task.folds(scene, xyxy))
         self.features, self.folds = np.concatenate(features), np.concatenate(folds)
         with stage("learn verifier"):

@@ -24,7 +24,7 @@ from fasthough.voting.mixtures import Mixtures
 from fasthough.voting.table import VoteTable
 
 _VIEWS, _VIEWS_PER_OBJECT = 200, 8
-_POSITIVE_COST = 600  # all the objects together weigh as much as this many negatives
+_POSITIVE_COST = 300  # all the objects together weigh as much as this many negatives
 _ROUNDS, _NEGATIVES_PER_ROUND = 2, 1000
 _NEGATIVE_IOU = 0.3
 _DEPTH = 3  # budgets' worth of peaks that mining looks at, and that the floor lets through

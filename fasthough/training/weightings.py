@@ -18,7 +18,7 @@ from fasthough.training.mixtures import learn_mixtures
 from fasthough.training.naive_bayes import naive_bayes_weights
 
 _OFFSET_BLUR = 0.5  # bins
-_PYRAMID_BLURS = (0.6, 2.0)
+_PYRAMID_BLURS = (0.5, 1.5)
 _QP_TOLERANCE = 1e-2
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fasthough.arrays import Floats
-from fasthough.checks import Checked, ANY, own_array, require
+from fasthough.checks import ANY, Checked, own_array, require
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.intersection import KNOTS, exact_scores, table_scores
 
@@ -71,12 +71,19 @@ class ExactSvm(Checked):
         return exact_scores(flat, *self._sorted) + self.bias
 
     def tabulate(self, knots: Floats) -> TableSvm:
-        """The table that equals each function at 0 and at the (8, 16) rising knots."""
+        """The table with these (8, 16) rising knots that is closest by least squares.
+
+        Each function is probed at the knots and midway between them: chords alone would cut
+        every bend short, and so pull all scores the same way.
+        """
+        probes = np.vstack([knots, knots - np.diff(knots, axis=0, prepend=0) / 2])
         weights = self.coefficients.astype(np.float32)
-        heights = [np.tensordot(weights, np.minimum(self.support, knot), 1) for knot in knots]
-        rises = np.diff(np.stack(heights, axis=1) * self.scales[:, None], axis=1, prepend=0)
-        slopes = rises / np.diff(knots, axis=0, prepend=0)
-        return TableSvm(knots, -np.diff(slopes, axis=1, append=0), self.bias)
+        heights = [
+            np.tensordot(weights, np.minimum(self.support, x), 1) for x in probes.astype("f")
+        ]
+        pieces = np.minimum(probes.T[:, :, None], knots.T[:, None])
+        solvers = np.linalg.pinv(pieces, rtol=1e-6)
+        return TableSvm(knots, np.einsum("lkp,pcl->ckl", solvers, heights * self.scales), self.bias)
 
     @cached_property
     def _sorted(self) -> tuple[Floats, Floats, Floats]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fasthough import boxes
 from fasthough.arrays import Floats
-from fasthough.checks import Checked, ANY, own_array, require
+from fasthough.checks import ANY, Checked, own_array, require
 from fasthough.features.codebook import Features
 from fasthough.kernels.ascend import AMPLITUDE, MEAN, PRECISION, ascend
 from fasthough.kernels.vote import BIN_X, POSE, SCORE, trace_voters

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fasthough.arrays import Floats, aligned
-from fasthough.checks import Checked, ANY, MAX_MAGNITUDE, own_array, require
+from fasthough.checks import ANY, MAX_MAGNITUDE, Checked, own_array, require
 from fasthough.features.codebook import Features
 from fasthough.kernels.simd import FLOATS
 from fasthough.kernels.vote import cast_votes, find_peaks
