@@ -28,9 +28,9 @@ WHOLE_CURVE = -1.0  # the least margin for a curve; 0 is each peer's ordinary th
 FIT_SETTING = Setting(80, 10)
 RACE_WINDOW = 64
 SEARCHED = {
-    **dict.fromkeys(SHAPES, (FIT_SETTING, Setting(64, 10))),
+    **dict.fromkeys(SHAPES, (Setting(64, 10), Setting(80, 3), FIT_SETTING, Setting(80, 40))),
     **dict.fromkeys(CARS, (Setting(64, 10), Setting(80, 10))),
-    "bccd": (Setting(40, 10), Setting(64, 10)),
+    "bccd": (Setting(64, 10),),
     "chess": (Setting(64, 10),),
     "faces": tuple(Setting(window, c, True) for window in (64, 80) for c in (1, 5, 25)),
 }
@@ -170,13 +170,18 @@ def _key(kind: str, benchmark: Benchmark, label: str, setting: Iterable[object] 
 def tuning(options: Options) -> Iterator[str]:
     """dlib's settings
 
-    For each class, the one of those tried that has the best AP on the test part.
+    For each class, the one of those tried that has the best AP on the test part. Test images
+    are rescaled so that the window fits the smallest objects. The car crops are joined into
+    mosaics. On bccd and chess, a class trains on at most 20 megapixels after rescaling, taking
+    the images that hold it first.
     """
     rows = []
     for benchmark in map(load, options.among(NAMES)):
         chosen = sorted({best_setting(benchmark, label) for label in benchmark.train.classes})
         tried, ap = SEARCHED[benchmark.name], benchmark.score(dlib_detections(benchmark)).ap
-        rows.append([benchmark.name, len(tried), "; ".join(map(str, chosen)), percent(ap)])
+        rows.append(
+            [benchmark.name, *("; ".join(map(str, some)) for some in (tried, chosen)), percent(ap)]
+        )
     yield table(["", "tried", "chosen", "AP"], rows)
 
 
