@@ -88,7 +88,7 @@ def test_a_failed_fit_leaves_the_earlier_model(house_file, new_houses, monkeypat
 
     detector, image = fasthough.load(house_file), new_houses[0][0]
     before = detector.detect(image, threshold=0)
-    monkeypatch.setattr("fasthough.training.learner.fit_log_odds", fail)
+    monkeypatch.setattr("fasthough.training.calibration.fit_line", fail)
     with pytest.raises(failure):
         detector.fit(*new_houses)
     assert_same(detector.detect(image, threshold=0), before)

@@ -11,7 +11,7 @@ from fasthough.verify.svm import ExactSvm
 from tests.naive.scores import intersections
 
 # Between the table and the exact score, where the SVM's margins lie at -1 and 1.
-MEAN_TABLE_ERROR, WORST_TABLE_ERROR = 0.08, 0.35
+MEAN_TABLE_ERROR, WORST_TABLE_ERROR = 0.04, 0.2
 
 
 @pytest.fixture
@@ -38,12 +38,13 @@ def test_training_scores_its_examples_as_the_svm_will(examples):
     assert np.mean((scores > 0) == positive) > 0.95
 
 
-def test_the_table_is_exact_at_its_knots(rng, examples):
+def test_the_table_is_exact_where_the_functions_bend_only_at_knots(rng, examples):
     features, _, scales = examples
-    svm, knots = ExactSvm(features, rng.normal(size=120), scales, 0.5), choose_knots(features)
-    at_knots = knots[rng.integers(len(knots), size=features.shape), np.arange(CHANNELS)]
-    found = svm.tabulate(knots).decision_function(at_knots)
-    assert_allclose(found, svm.decision_function(at_knots), atol=1e-3)
+    knots = choose_knots(features)
+    support = knots[rng.integers(len(knots), size=features.shape), np.arange(CHANNELS)]
+    svm = ExactSvm(support, rng.normal(size=len(support)), scales, 0.5)
+    found = svm.tabulate(knots).decision_function(features)
+    assert_allclose(found, svm.decision_function(features), atol=1e-3)
 
 
 def test_a_trained_table_is_close_to_the_exact_score(teapot_detector, new_teapots):
