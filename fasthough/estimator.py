@@ -3,7 +3,7 @@
 import dataclasses
 import inspect
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -90,7 +90,7 @@ class Estimator:
         max_size: float | None = None,
         executor: Any = None,
         return_errors: bool = False,
-    ) -> Iterator[Any]:
+    ) -> Generator[Any, None, None]:
         """`detect` for each image: lazily, in order, and only a few images ahead.
 
         Args:
@@ -103,7 +103,7 @@ class Estimator:
         require(not isinstance(images, str | os.PathLike), "detect_many takes several images")
         search = self.search(threshold, min_size, max_size)
         return detect_stream(
-            search._replace(workers=1),
+            dataclasses.replace(search, workers=1),
             (image.path if isinstance(image, Sample) else image for image in images),
             workers=search.workers,
             executor=executor,

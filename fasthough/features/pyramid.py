@@ -7,6 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fasthough.arrays import Bytes, Floats
+from fasthough.checks import require
+from fasthough.io.images import MAX_PIXELS
 from fasthough.kernels.resample import MIN_WIDTH, OCTAVES, halve, resample
 
 TILE_PIXELS = 768  # the longest side of a tile's core
@@ -40,6 +42,7 @@ class Pyramid:
             raise ValueError("a pyramid takes an (h, w, 1 or 3) uint8 array, as from read_image")
         self.height, self.width = pixels.shape[:2]
         if self.width < MIN_WIDTH:
+            require(self.height * MIN_WIDTH <= MAX_PIXELS, "the image is over the limit in height")
             pixels = np.pad(pixels, [(0, 0), (0, MIN_WIDTH - self.width), (0, 0)], "edge")
         octave = np.ascontiguousarray(pixels).view()
         octaves = []

@@ -64,7 +64,6 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Model, str, dict[str, Any]
                 f"its format version is {version!r}, and this release reads {FORMAT_VERSION}; "
                 "a newer file needs a newer fasthough",
             )
-            require(arrays["header"].nbytes <= MAX_HEADER_BYTES, "its header is over 16 MiB")
             header = json.loads(arrays.pop("header").tobytes())
             model = _build(Model, header["model"], "model", arrays)
             return model, str(header["kind"]), dict(header["parameters"])
@@ -79,6 +78,8 @@ def _read_arrays(archive: zipfile.ZipFile) -> dict[str, Any]:
     require(sum(member.file_size for member in members) <= MAX_BYTES, "it unpacks to over 1 GiB")
     arrays = {}
     for member in members:
+        is_header = member.filename.startswith(("header", "format_version"))
+        require(member.file_size <= MAX_HEADER_BYTES or not is_header, "its header is over 16 MiB")
         require(member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED), "odd packing")
         with archive.open(member) as stream:
             require(np.lib.format.read_magic(stream) == (1, 0), "an array has an unknown format")
@@ -86,7 +87,9 @@ def _read_arrays(archive: zipfile.ZipFile) -> dict[str, Any]:
             require(dtype.kind in "fiu", f"{member.filename} does not hold numbers")
             values = np.frombuffer(stream.read(), dtype)
         require(values.size == math.prod(shape), f"{member.filename} is cut short or too long")
-        arrays[member.filename.removesuffix(".npy")] = values.reshape(shape, order="CF"[fortran])
+        arrays[member.filename.removesuffix(".npy")] = values.reshape(
+            shape, order="F" if fortran else "C"
+        )
     return arrays
 
 

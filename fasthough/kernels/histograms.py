@@ -8,6 +8,7 @@ from fasthough.kernels.jit import inner, kernel
 from fasthough.kernels.simd import (
     FLOATS,
     SHORTS,
+    at,
     cast,
     empty,
     load,
@@ -58,15 +59,17 @@ def _measure(planes: Bytes, n: int, gradients: Floats, cells: Floats) -> None:
 def _cell(gradients: Floats, cells: Floats, x: int, y: int, bank: Floats, bits: Ints) -> Floats:
     """The channels of one 2x2 cell."""
     cos, sin = load(bank, (COS, 0), CHANNELS), load(bank, (SIN, 0), CHANNELS)
-    reach = spread(-cells[_ENERGY, x, y], np.float32, CHANNELS)
+    reach = spread(-at(cells, (_ENERGY, x, y)), np.float32, CHANNELS)
     for pixel in range(4):
         column, row = 2 * x + pixel // 2, 2 * y + pixel % 2
-        along = cos * gradients[column, 0, row] + sin * gradients[column, 1, row]
-        reach += maximum(view(view(along, np.int32) & bits, np.float32), gradients[column, 2, row])
+        along = cos * at(gradients, (column, 0, row)) + sin * at(gradients, (column, 1, row))
+        reach += maximum(
+            view(view(along, np.int32) & bits, np.float32), at(gradients, (column, 2, row))
+        )
     channels = load(bank, (OFFSET, 0), CHANNELS) * 4
     for colour in range(3):
-        channels += load(bank, (RED + colour, 0), CHANNELS) * cells[colour, x, y]
-    return channels + reach * load(bank, (GAIN, 0), CHANNELS) * cells[_GAIN, x, y]
+        channels += load(bank, (RED + colour, 0), CHANNELS) * at(cells, (colour, x, y))
+    return channels + reach * load(bank, (GAIN, 0), CHANNELS) * at(cells, (_GAIN, x, y))
 
 
 @kernel

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import numba
 from numba.core.compiler import Compiler
@@ -14,11 +14,12 @@ from numba.core.compiler import Compiler
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+_numba: Any = numba  # its annotations leave out the options and the configuration used here
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def _source_digest() -> str:
-    digest = hashlib.sha256(b"checked" if numba.config.BOUNDSCHECK else b"")
+    digest = hashlib.sha256(b"checked" if _numba.config.BOUNDSCHECK else b"")
     for source in sorted(Path(__file__).parent.glob("*.py")):
         digest.update(source.read_bytes())
     return digest.hexdigest()[:12]
@@ -45,7 +46,7 @@ def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     # Numba names a cache entry after the function and misses changes in other files, so the
     # name carries a digest of them all.
     function.__qualname__ += f"_{_DIGEST}"
-    compiled = numba.njit(pipeline_class=_AnnouncingCompiler, **_OPTIONS)(function)
+    compiled = _numba.njit(pipeline_class=_AnnouncingCompiler, **_OPTIONS)(function)
     with suppress(RuntimeError):
         compiled.enable_caching()
     return compiled
@@ -53,4 +54,4 @@ def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
 def inner(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """A part of a kernel: inlined into it, and not callable from Python."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return _numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)

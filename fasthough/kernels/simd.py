@@ -10,20 +10,21 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils, errors
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import lower_builtin, models, register_model
 from numba.np.arrayobj import populate_array
 
 FLOATS = 16  # lanes of float32 in a cache line
 SHORTS = 32  # lanes of int16
 
 Operation = Callable[..., ir.Value]
+intrinsic: Any = extending.intrinsic  # its own annotations count the typing context as an argument
 
 
 class Vector(types.Type):
-    def __init__(self, dtype: types.Type, lanes: int) -> None:
+    def __init__(self, dtype: Any, lanes: int) -> None:
         self.dtype, self.lanes = dtype, lanes
         super().__init__(f"{dtype}x{lanes}")
 
@@ -91,6 +92,18 @@ def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
         return builder.load(_address(context, builder, signature, args, vector), align=1)
 
     return vector(array, index, lanes), emit
+
+
+@intrinsic
+def at(_: Any, array: Any, index: Any) -> Any:
+    """`array[index]`, without the test for a negative index that would clog an inner loop."""
+    single = Vector(array.dtype, 1)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
+        address = _address(context, builder, signature, args, single)
+        return builder.load(builder.bitcast(address, address.type.pointee.element.as_pointer()))
+
+    return array.dtype(array, index), emit
 
 
 @intrinsic

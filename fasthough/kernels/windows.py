@@ -11,7 +11,7 @@ from fasthough.arrays import Floats, Ints
 from fasthough.kernels.histograms import BLOCK, CHANNELS
 from fasthough.kernels.intersection import table_score
 from fasthough.kernels.jit import inner, kernel
-from fasthough.kernels.simd import empty, load, store
+from fasthough.kernels.simd import at, empty, load, store
 
 Box = tuple[float, float, float, float]
 Layout = tuple[Ints, float]
@@ -59,15 +59,14 @@ def _pool(
             right = load(integrals, (n, int(x) + 1, y, 0), CHANNELS)
             store(column, (y, 0), left + (right - left) * share)
         for j in range(corners.shape[1]):
-            at = max(top, min(window[1] + j * step_y, bottom))
-            upper, lower = (
-                load(column, (int(at), 0), CHANNELS),
-                load(column, (int(at) + 1, 0), CHANNELS),
-            )
-            store(corners, (i, j, 0), upper + (lower - upper) * (at - int(at)))
+            level = max(top, min(window[1] + j * step_y, bottom))
+            upper = load(column, (int(level), 0), CHANNELS)
+            lower = load(column, (int(level) + 1, 0), CHANNELS)
+            store(corners, (i, j, 0), upper + (lower - upper) * (level - int(level)))
     per_area = np.float32(1 / (step_x * step_y))
     for cell in range(len(cells)):
-        x1, y1, x2, y2 = cells[cell, 0], cells[cell, 1], cells[cell, 2], cells[cell, 3]
+        x1, y1 = at(cells, (cell, 0)), at(cells, (cell, 1))
+        x2, y2 = at(cells, (cell, 2)), at(cells, (cell, 3))
         inside = load(corners, (x2, y2, 0), CHANNELS) - load(corners, (x1, y2, 0), CHANNELS)
         inside -= load(corners, (x2, y1, 0), CHANNELS) - load(corners, (x1, y1, 0), CHANNELS)
         store(features, (row, cell, 0), inside * (per_area / np.float32((x2 - x1) * (y2 - y1))))

@@ -23,12 +23,13 @@ _SAME_PROPOSAL = 0.65  # IoU; local search would take two such boxes to the same
 _SAME_OBJECT = 0.6  # IoU, for boxes of different classes
 _REFERENCE_AREA = 640 * 480 / 64**2  # in squares of the smallest object
 _PATCHES_AT_ONCE = 16  # as many as stay in cache
-_STILL_FINDING = -1.0  # log odds of a box that earns another batch of proposals
+_STILL_FINDING = -2.0  # log odds of a box that earns another batch of proposals
 
 
-def budget(proposals: int, width: float, height: float, min_size: float) -> int:
-    """How many proposals an image of this size gets at first."""
-    return math.ceil(proposals * max(width * height / min_size**2 / _REFERENCE_AREA, 0.75))
+def budget(proposals: int, width: float, height: float, min_size: float, classes: int = 1) -> int:
+    """How many proposals a class gets at first. In a large image, many classes share them."""
+    areas = width * height / min_size**2 / _REFERENCE_AREA
+    return math.ceil(proposals * max(areas / max(classes - 2, 1), 0.75))
 
 
 def best_first(rows: Floats) -> Floats:

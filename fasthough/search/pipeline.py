@@ -1,7 +1,7 @@
 """From an image to its detections."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from fasthough.threads import map_threads
 _LINEAR_ODDS = 20.0  # log odds beyond this are compressed, so that scores never round into ties
 
 
-class Search(NamedTuple):
+@dataclass(frozen=True)
+class Search:
     """A model and the options of one search. Call it on an image.
 
     Attributes:
@@ -81,7 +82,9 @@ class Search(NamedTuple):
         """Each class's (n, 7) candidates."""
         candidates = []
         for one, sizes, peaks in zip(self.model.classes, self.sizes, proposals, strict=True):
-            batch = budget(self.model.proposals, pyramid.width, pyramid.height, sizes[0])
+            batch = budget(
+                self.model.proposals, pyramid.width, pyramid.height, sizes[0], len(proposals)
+            )
             candidates.append(judge(one, pyramid, peaks, sizes, batch, self.workers))
         return candidates
 

@@ -36,7 +36,7 @@ _LEAST_SLOPE, _LEAST_THRESHOLD = 0.5, 0.25
 
 
 def calibrate(classes: Sequence[HeldOut]) -> list[tuple[Line, float]]:
-    """Each class's line and threshold, fitted to the boxes that no other class claims with better odds."""
+    """Each class's line and threshold, from the boxes that no other class wins."""
     lines = [fit_line(one.scores, one.right) for one in classes]
     xyxy, scenes, scores, right = map(np.concatenate, zip(*classes, strict=True))
     owners = np.repeat(np.arange(len(classes)), [len(one.scores) for one in classes])

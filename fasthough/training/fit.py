@@ -109,7 +109,7 @@ def _outline_classes(examples: Sequence[Example], recipe: Recipe) -> list[Outlin
     require(
         len(by_class) <= MAX_CLASSES, f"{len(by_class)} classes is over the limit of {MAX_CLASSES}"
     )
-    return [outline_class(name, by_class[name], recipe) for name in sorted(by_class)]
+    return [outline_class(name, by_class[name], recipe, len(by_class)) for name in sorted(by_class)]
 
 
 def _scene_features(
@@ -134,7 +134,8 @@ def _map_reporting(
     work: Callable[[int], Result], count: int, recipe: Recipe, report: Callable[[int, int], None]
 ) -> list[Result]:
     """`work` for each number, with progress reported from the calling thread only."""
-    caller, finished = threading.get_ident(), []
+    caller = threading.get_ident()
+    finished: list[int] = []
 
     def step(number: int) -> Result:
         if threading.get_ident() == caller:

@@ -61,9 +61,10 @@ class ClassLearner:
 
     def _train_verifier(self, trainer: VerifierTrainer, voter: Voter | None) -> Verifier:
         depth = _MINING_DEPTH * self.recipe.voting.proposals
+        eager = voter.eager() if voter else None
         proposals = [
             self._proposals(
-                voter, scene, self.task.budget(scene, depth) + _PROPOSALS_PER_OBJECT * len(truth)
+                eager, scene, self.task.budget(scene, depth) + _PROPOSALS_PER_OBJECT * len(truth)
             )
             for scene, truth in enumerate(self.task.truth)
         ]
@@ -77,7 +78,8 @@ class ClassLearner:
 
     def _held_out_detections(self) -> HeldOut:
         task, depth = self.task, self.recipe.voting.proposals
-        rows, scenes = [np.empty((0, LOG_ODDS + 1))], [np.empty(0, int)]
+        rows: list[Floats] = [np.empty((0, LOG_ODDS + 1))]
+        scenes = [np.empty(0, int)]
         for fold in range(FOLDS if len(task.crops) > 1 else 0):
             voter = self.votes.fit(fold) if self.votes else None
             one = self._assemble(voter, self.verifiers.fit(fold) if self.verifiers else None)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
 from fasthough.arrays import Floats
 from fasthough.training.footprints import Layout
@@ -20,7 +21,7 @@ class LinearMap:
     """
 
     words: Floats
-    places: Floats
+    places: sparse.csr_array
 
     def apply(self, footprint: Floats) -> Floats:
         """B phi: from the table's shape to (words, cells)."""
@@ -37,7 +38,7 @@ def soft_matching(words: Floats, gamma: float) -> Floats:
     return (affinity / affinity.sum(axis=0)).astype(np.float32)
 
 
-def spatial_pyramid(layout: Layout, blurs: tuple[float, ...]) -> Floats:
+def spatial_pyramid(layout: Layout, blurs: tuple[float, ...]) -> sparse.csr_array:
     """(cells, poses * dy * dx) Gaussian cells over offset / scale, a grid for each blur (in bins).
 
     Cells are laid on the object, not on the image, so poses of like shape share what they learn.
@@ -48,9 +49,11 @@ def spatial_pyramid(layout: Layout, blurs: tuple[float, ...]) -> Floats:
     grids = []
     for blur in blurs:
         x, y = (_cells(layout.offsets(axis) * typical[axis], blur) for axis in (0, 1))
-        grid = np.einsum("qp,ipy,jpx->qijpyx", by_pose, y, x).reshape(-1, np.prod(layout.shape[1:]))
-        grids.append(grid / np.linalg.norm(grid, axis=0).max() * (blurs[0] / blur) ** 1)
-    return np.concatenate(grids).astype(np.float32)
+        by_bin = [sparse.kron(y[:, pose], x[:, pose]) for pose in range(len(layout.poses))]
+        grid = sparse.hstack([sparse.kron(by_pose[:, [p]], part) for p, part in enumerate(by_bin)])
+        # As in the pyramid match kernel, coarser levels weigh less.
+        grids.append(grid * (blurs[0] / blur / np.sqrt(grid.power(2).sum(axis=0).max())))
+    return sparse.csr_array(sparse.vstack(grids), dtype=np.float32)
 
 
 def _pose_affinity(layout: Layout) -> Floats:
@@ -63,4 +66,5 @@ def _cells(offsets: Floats, blur: float) -> Floats:
     spacing = max(1.6 * blur, 1.0)
     half = np.ceil(np.median(offsets[:, -1]) / spacing - 0.25)
     centres = np.arange(-half, half + 1) * spacing
-    return np.exp(-0.5 * ((offsets - centres[:, None, None]) / blur) ** 2)
+    distances = abs(offsets - centres[:, None, None]) / blur
+    return np.exp(-0.5 * distances**2) * (distances < 3)

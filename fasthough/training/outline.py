@@ -15,10 +15,12 @@ from fasthough.settings import Recipe, VotingSettings
 _LEAST_SIDE, _LEAST_SIZE = 3, 6  # pixels; a smaller box is a slip
 _MOST_ASPECT = 40
 _ODD_ASPECT = 5  # times the class's median, or its inverse
+_QUORUM = 5  # boxes that it takes to call one of them odd
 _LEAST_SEARCHED = 10
 _SHORT_SIDE = 0.4  # of `object_size`: what a thin object keeps at least
+_LONGEST_SIDE, _MOST_BINS = 160, 50  # of a voting pattern: its longer side, and its mean side
 _MAX_POSES = 5
-_SCALES = 2
+_FEW_CLASSES = 5
 _OVERLAP_SAMPLE = 500  # images, and boxes in each
 
 
@@ -36,6 +38,7 @@ class Outline:
 
     Attributes:
         aspect: the median width over height.
+        aspects: the range outside which a box is taken for a slip.
         sizes: the range to search.
         poses: (poses, 2) the widths and heights to vote for, in bins.
         max_iou, max_inside: as in `ClassModel`.
@@ -43,6 +46,7 @@ class Outline:
 
     name: str
     aspect: float
+    aspects: tuple[float, float]
     sizes: Sizes
     poses: Floats
     max_iou: float
@@ -56,17 +60,20 @@ class Outline:
     def learnable(self, xyxy: Floats) -> Mask:
         """Which boxes to learn from. The others count neither way."""
         width, height = boxes.sides(xyxy).T
-        usual = height * self.aspect
-        return plausible(xyxy) & (width < usual * _ODD_ASPECT) & (width > usual / _ODD_ASPECT)
+        narrowest, widest = self.aspects
+        return plausible(xyxy) & (width >= height * narrowest) & (width <= height * widest)
 
 
-def outline_class(name: str, per_image: Sequence[Floats], recipe: Recipe) -> Outline:
-    """From the class's plausible boxes in each image."""
+def outline_class(name: str, per_image: Sequence[Floats], recipe: Recipe, classes: int) -> Outline:
+    """From the plausible boxes in each image of one of so many classes."""
     xyxy = np.concatenate(per_image)
     aspects = boxes.aspects(xyxy)
     sizes = override(_size_range(boxes.sizes(xyxy)), recipe.min_size, recipe.max_size)
     median = float(np.quantile(aspects, 0.5, method="nearest"))
-    return Outline(name, median, sizes, _poses(aspects, recipe.voting), *_overlaps(per_image))
+    spread = _ODD_ASPECT if len(xyxy) >= _QUORUM else _MOST_ASPECT**2
+    usual = (median / spread, median * spread)
+    poses = _poses(aspects[(aspects >= usual[0]) & (aspects <= usual[1])], recipe.voting, classes)
+    return Outline(name, median, usual, sizes, poses, *_overlaps(per_image))
 
 
 def _size_range(sizes: Floats) -> Sizes:
@@ -75,16 +82,22 @@ def _size_range(sizes: Floats) -> Sizes:
     return max(0.75 * float(smallest), _LEAST_SEARCHED), min(8 * float(sizes.max()), LARGEST_SIZE)
 
 
-def _poses(aspects: Floats, settings: VotingSettings) -> Floats:
+def _poses(aspects: Floats, settings: VotingSettings, classes: int) -> Floats:
     low, high = np.log(np.quantile(aspects, [0.1, 0.9]))
     count = min(max(math.ceil((high - low) / settings.aspect_step), 1), _MAX_POSES)
     roots = np.exp((low + (high - low) * (np.arange(count) + 0.5) / count) / 2)
     shapes = np.column_stack([roots, 1 / roots])
     size = settings.object_size * max(1, _SHORT_SIDE / shapes.min())
+    bins = min(
+        size / settings.bin_pixels,
+        _LONGEST_SIDE / shapes.max(),
+        _MOST_BINS / shapes.max(axis=0).prod() ** 0.5,
+    )
     # Each level also votes for objects a little off its scale, so the pyramid can be coarse.
-    steps = (np.arange(_SCALES) + 0.5) / _SCALES - 0.5
+    # With many classes the votes outweigh the pyramid, and that no longer pays.
+    steps = np.array([-0.25, 0.25] if classes <= _FEW_CLASSES else [0.0])
     ratios = 2 ** (steps / settings.levels_per_octave)
-    return (ratios[:, None, None] * shapes).reshape(-1, 2) * size / settings.bin_pixels
+    return (ratios[:, None, None] * shapes).reshape(-1, 2) * bins
 
 
 def _overlaps(per_image: Sequence[Floats]) -> tuple[float, float]:

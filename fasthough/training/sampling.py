@@ -31,13 +31,13 @@ class Crop(NamedTuple):
 
     Attributes:
         xyxy: (4,) its box in the crop.
-        image, index: the example it came from, and its row among that example's boxes.
+        image, row: the example it came from, and its row among that example's boxes.
     """
 
     pyramid: Pyramid
     xyxy: Floats
     image: int
-    index: int
+    row: int
 
 
 class Scene(NamedTuple):

@@ -27,10 +27,12 @@ def choose_negatives(scores: Floats, most: int, rng: np.random.Generator) -> Int
 
 
 class Task:
-    """Attributes:
-    truth, ignored: for each scene, the class's boxes and the regions that count neither way.
-    crop_folds: (crops,) the fold that holds each object out.
-    mining_sizes: the range searched for negatives.
+    """What one class learns from.
+
+    Attributes:
+        truth, ignored: for each scene, the class's boxes and the regions that count neither way.
+        crop_folds: (crops,) the fold that holds each object out.
+        mining_sizes: the range searched for negatives.
     """
 
     def __init__(self, outline: Outline, crops: Sequence[Crop], scenes: Sequence[Scene]) -> None:
@@ -70,7 +72,7 @@ class Task:
         if self._by_image or image not in self._image_folds:
             return np.full(len(xyxy), self._image_folds.get(image, scene % FOLDS))
         own = [number for number, crop in enumerate(self.crops) if crop.image == image]
-        objects = boxes.centres(example.xyxy[[self.crops[number].index for number in own]])
+        objects = boxes.centres(example.xyxy[[self.crops[number].row for number in own]])
         distances = np.linalg.norm(boxes.centres(xyxy)[:, None] - objects, axis=-1)
         return self.crop_folds[own][distances.argmin(axis=1)]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from fasthough import boxes
-from fasthough.arrays import Floats
+from fasthough.arrays import Floats, Ints
 from fasthough.checks import require
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.histograms import CHANNELS
@@ -30,7 +30,7 @@ SceneSearch = Callable[[Verifier, int], Floats]
 
 
 class VerifierTrainer:
-    """Gathers examples as it trains, so that a fold's verifier can be refitted from them cheaply."""
+    """Keeps the examples that it mines, so that a fold's verifier is cheap to refit."""
 
     def __init__(self, task: Task, settings: VerifierSettings, rng: np.random.Generator) -> None:
         self.task, self.settings, self.rng = task, settings, rng
@@ -64,7 +64,7 @@ class VerifierTrainer:
             held_out[self.positives :] = False
         return self._fit(np.flatnonzero(~held_out))[0]
 
-    def _fit(self, rows: Floats) -> tuple[Verifier, Floats]:
+    def _fit(self, rows: Ints) -> tuple[Verifier, Floats]:
         with stage("learn verifier"):
             features, gram = self.features[rows], self._gram[np.ix_(rows, rows)]
             svm, scores = train_svm(

@@ -18,7 +18,7 @@ from fasthough.training.sampling import Crop
 from fasthough.training.task import Task
 
 _VIEWS = 160  # of objects, shared among the classes
-_DESCRIPTORS_PER_WORD = 50
+_DESCRIPTORS_PER_VIEW, _DESCRIPTORS_PER_WORD = 300, 50
 _EDGE_SHARE = 0.55  # of the bins on an object that hold an edge point
 _MIN_STRENGTHS = (0.05, 0.9)
 _WHITENING = 0.2  # each axis is scaled by its energy to the power of minus this
@@ -68,9 +68,8 @@ def _principal_axes(raw: Floats) -> tuple[Floats, Floats]:
 def _sample_class(codebook: Codebook, task: Task, views: int, rng: np.random.Generator) -> Floats:
     size = task.outline.bins * codebook.bin_pixels
     crops = (task.crops[view % len(task.crops)] for view in range(views))
-    return np.vstack(
-        [_raw_descriptors(codebook, crop, size * rng.uniform(0.85, 1.18)) for crop in crops]
-    )
+    found = (_raw_descriptors(codebook, crop, size * rng.uniform(0.85, 1.18)) for crop in crops)
+    return np.vstack([rng.permutation(raw)[:_DESCRIPTORS_PER_VIEW] for raw in found])
 
 
 def _raw_descriptors(codebook: Codebook, crop: Crop, size: float) -> Floats:

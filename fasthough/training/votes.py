@@ -1,5 +1,6 @@
 """Train one class's votes, on its objects and on the peaks that it gets wrong."""
 
+import dataclasses
 import math
 from collections.abc import Sequence
 from itertools import groupby
@@ -9,10 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from fasthough import boxes
-from fasthough.arrays import Floats, Ints
+from fasthough.arrays import Floats, Ints, Mask
 from fasthough.features.codebook import Codebook, Features
 from fasthough.features.pyramid import Tile
-from fasthough.kernels.vote import SCORE, TILE
+from fasthough.kernels.vote import PEAK_COLUMNS, SCORE, TILE
 from fasthough.profiling import stage
 from fasthough.search.candidates import best_first, propose
 from fasthough.settings import Recipe
@@ -27,7 +28,9 @@ _VIEWS, _VIEWS_PER_OBJECT = 200, 8
 _POSITIVE_COST = 300  # all the objects together weigh as much as this many negatives
 _ROUNDS, _NEGATIVES_PER_ROUND = 2, 1000
 _NEGATIVE_IOU = 0.3
-_DEPTH = 3  # budgets' worth of peaks that mining looks at, and that the floor lets through
+_DEPTH = 3  # budgets' worth of peaks that mining looks at
+# How far the floor lies below each, in gaps: new objects get fewer votes than those learned from.
+_BELOW_CLUTTER, _BELOW_WEAKEST = 0.45, 0.8
 
 
 class Voter(NamedTuple):
@@ -42,6 +45,10 @@ class Voter(NamedTuple):
     mixtures: Mixtures | None
     clutter: float
     gap: float
+
+    def eager(self) -> "Voter":
+        """One that proposes every binned peak, however weak, for mining."""
+        return self._replace(table=dataclasses.replace(self.table, floor=0.0), mixtures=None)
 
 
 class VoteTrainer:
@@ -96,25 +103,18 @@ class VoteTrainer:
 
     def proposals(self, voter: Voter, scene: int, most: int | None = None) -> Floats:
         """(n, 9) the scene's proposals, best first."""
-        peaks = [np.empty((0, 9))]
+        peaks: list[Floats] = [np.empty((0, PEAK_COLUMNS))]
         for number, features in enumerate(self.features[scene]):
             peaks.append(voter.table.peaks(features, number, voter.mixtures))
         return propose([best_first(np.concatenate(peaks))[: most and 4 * most]])[:most]
 
-    def _voter(self, learned: Learned, scores: Floats, positive: Floats) -> Voter:
-        wrong, right = -np.sort(-scores[~positive]), scores[positive]
-        clutter = float(
-            wrong[: len(self.features)].min(
-                initial=np.median(right) / 2 if not len(wrong) else np.inf
-            )
-        )
-        gap = max(float(np.median(right)) - clutter, 2 * float(right.std()), 1e-6)
-        depth = sum(self.task.budget(i, self.settings.proposals) for i in range(len(self.features)))
-        rare = wrong[: _DEPTH * depth].min(initial=clutter)
-        floor = min(rare, clutter - 0.4 * gap, float(np.quantile(right, 0.05)) - 0.6 * gap)
-        table = VoteTable(
-            learned.table.reshape(self.layout.shape), self.layout.poses, max(float(floor), 0.0)
-        )
+    def _voter(self, learned: Learned, scores: Floats, positive: Mask) -> Voter:
+        weakest, typical = np.quantile(scores[positive], [0.05, 0.5]).tolist()
+        loudest = np.sort(scores[~positive])[-len(self.features) :]
+        clutter = float(loudest[0]) if len(loudest) else typical / 2
+        gap = max(typical - clutter, 2 * float(scores[positive].std()), 1e-6)
+        floor = max(min(clutter - _BELOW_CLUTTER * gap, weakest - _BELOW_WEAKEST * gap), 0.0)
+        table = VoteTable(learned.table.reshape(self.layout.shape), self.layout.poses, floor)
         reach = math.log(2) / self.settings.levels_per_octave / 2
         mixtures = None if learned.components is None else Mixtures(learned.components, reach)
         return Voter(table, mixtures, clutter, gap)
@@ -139,15 +139,12 @@ class VoteTrainer:
 
     def _mine(self, voter: Voter) -> None:
         """Add the highest false peaks that are not yet among the negatives."""
-        binned = voter._replace(
-            table=VoteTable(voter.table.weights, voter.table.poses, 0.0), mixtures=None
-        )
-        found = []
+        found, eager = [], voter.eager()
         for scene in range(len(self.features)):
             most = _DEPTH * (
                 self.task.budget(scene, self.settings.proposals) + len(self.task.truth[scene])
             )
-            peaks = self.proposals(binned, scene, most)
+            peaks = self.proposals(eager, scene, most)
             peaks = peaks[self.task.is_background(scene, peaks[:, :4], _NEGATIVE_IOU)]
             folds = self.task.folds(scene, peaks[:, :4]).tolist()
             places = peaks[:, TILE:].astype(int).tolist()

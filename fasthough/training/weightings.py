@@ -31,9 +31,11 @@ class Learned(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Weightings:
-    """Attributes:
-    words: (words, 16) the codebook's.
-    background: (words,) how often each occurs in the training scenes, summing to 1.
+    """Each method maps labelled footprints to a table.
+
+    Attributes:
+        words: (words, 16) the codebook's.
+        background: (words,) how often each occurs in the training scenes, summing to 1.
     """
 
     layout: Layout

@@ -70,7 +70,7 @@ class Verifier:
                 (pyramid.width, pyramid.height), sides, pixel, strict=True
             )
         )
-        found = [np.empty((0, 5))]
+        found: list[Floats] = [np.empty((0, 5))]
         for x in xs:
             for y in ys:
                 centres = np.column_stack([x.repeat(len(y)), np.tile(y, len(x))])

@@ -14,6 +14,7 @@ from fasthough.profiling import stage
 from fasthough.voting.mixtures import Mixtures
 
 MAX_POSES = 32
+MAX_PLACES = 2**16  # poses times bins
 MAX_BINS = 255  # a side of a voting pattern
 
 
@@ -35,6 +36,7 @@ class VoteTable(Checked):
     def __post_init__(self) -> None:
         odd = range(3, MAX_BINS + 1, 2)
         own_array(self, "weights", np.float32, (ANY, range(1, MAX_POSES + 1), odd, odd))
+        require(self.weights[0].size <= MAX_PLACES, "a word's voting pattern is too large")
         own_array(self, "poses", np.float64, (self.weights.shape[1], 2), MAX_BINS)
         require(self.poses.min() >= 0.1, "poses must be at least a tenth of a bin wide and high")
 
