@@ -26,7 +26,7 @@ Outcome: TypeAlias = Detections | Exception
 Submit: TypeAlias = Callable[[ImageLike], Any]  # gives a future, the standard library's or Dask's
 
 _BAD_IMAGE = (OSError, ValueError)
-_AHEAD_PER_THREAD = 2
+_AHEAD_PER_THREAD = 4  # so that one large image does not leave the other threads idle
 _AHEAD_PER_DASK_THREAD = 8  # a task's trip through the scheduler outlasts a detection
 
 

@@ -58,6 +58,10 @@ class _Off:
 _OFF = _Off()
 
 
+def is_profiling() -> bool:
+    return bool(_active)
+
+
 def stage(name: str, level: int | None = None) -> Span | _Off:
     """Context that charges the time inside it to a stage, if a profile is open."""
     return Span(name, level) if _active else _OFF

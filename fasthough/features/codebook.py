@@ -1,4 +1,4 @@
-"""Geometric blur descriptors, and the visual words they match."""
+"""Oriented edges, their geometric blur descriptors, and the visual words they match."""
 
 import math
 from dataclasses import dataclass
@@ -9,14 +9,28 @@ import numpy as np
 
 from fasthough.arrays import Floats, Ints
 from fasthough.checks import Checked, own_array, require
-from fasthough.features.edges import Edges, find_edges
 from fasthough.features.pyramid import Pyramid, Tile
 from fasthough.kernels.describe import DIMENSIONS, SAMPLES, geometric_blur
-from fasthough.kernels.edges import CELL, ORIENTATIONS
+from fasthough.kernels.edges import CELL, ORIENTATIONS, oriented_edges
 from fasthough.kernels.match import MAX_WORDS, WORD_GROUP, nearest_words, soft_words
-from fasthough.profiling import stage
+from fasthough.kernels.tile import tile_words
+from fasthough.profiling import is_profiling, stage
 
 SOFT_MATCHES = 5  # words that a descriptor can activate
+
+
+class Edges(NamedTuple):
+    """The edge maps of a tile, in cells of 2x2 pixels, and its edge points.
+
+    Attributes:
+        maps: (maps, width, padded height); see `kernels.edges`.
+        height: the rows of `maps` that hold cells.
+        points: (n, 4): each point's cell x, y and bin x, y. At most one to a bin.
+    """
+
+    maps: Floats
+    height: int
+    points: Ints
 
 
 class Features(NamedTuple):
@@ -90,10 +104,16 @@ class Codebook(Checked):
     @cached_property
     def halo(self) -> int:
         """How many bins away a pixel can still affect a word."""
-        return math.ceil((self.radius + CELL * (5 * self.blur_step + 2)) / self.bin_pixels)
+        return math.ceil((self.radius + CELL * (5 * self.blur_step + 1)) / self.bin_pixels)
 
     def edges(self, pyramid: Pyramid, tile: Tile) -> Edges:
-        return find_edges(pyramid, tile, self.bin_pixels, self.blur_step, self.min_strength)
+        (width, height), frame = self._region(tile)
+        with stage("resize", tile.level):
+            planes = pyramid.render(frame, CELL * width + 3, CELL * height + 2)
+        with stage("edges", tile.level) as timing:
+            maps, points = oriented_edges(planes, (width, height), self._sampling)
+            timing.count("edge points", len(points))
+        return Edges(maps, height, points)
 
     def describe(self, edges: Edges) -> Floats:
         """(n, 16) descriptors of the edge points."""
@@ -111,8 +131,24 @@ class Codebook(Checked):
         return nearest_words(descriptors, self.words, self.falloff)
 
     def features(self, pyramid: Pyramid, tile: Tile) -> Features:
-        edges = self.edges(pyramid, tile)
-        with stage("describe", tile.level):
-            descriptors = self.describe(edges)
-        with stage("match", tile.level):
-            return Features(tile, edges.points, *self.match(descriptors))
+        """`edges`, `describe` and `match` in turn."""
+        if self.reach or is_profiling():
+            edges = self.edges(pyramid, tile)
+            with stage("describe", tile.level):
+                descriptors = self.describe(edges)
+            with stage("match", tile.level):
+                return Features(tile, edges.points, *self.match(descriptors))
+        cells, frame = self._region(tile)
+        region = (pyramid.octaves, frame / pyramid.shrink, cells, self._sampling)
+        descriptor = (self.pattern, self.projection, self.offset)
+        return Features(tile, *tile_words(*region, descriptor, self.words, self.falloff))
+
+    def _region(self, tile: Tile) -> tuple[tuple[int, int], Floats]:
+        """The tile's cells across and down, and the frame that renders it with a pixel's margin."""
+        spacing, pixel = self._sampling[0], tile.step / self.bin_pixels
+        frame = np.array([[tile.x - pixel, tile.y - pixel, pixel, pixel]])
+        return (tile.width * spacing, tile.height * spacing), frame
+
+    @cached_property
+    def _sampling(self) -> tuple[int, int, float]:
+        return int(self.bin_pixels) // CELL, self.blur_step, float(self.min_strength)

@@ -31,7 +31,8 @@ def smooth(maps: Floats, source: int, target: int, count: int, height: int, step
     """Blur `count` maps from `maps[source]` on into those from `maps[target]` on.
 
     The filter is [1 2 1] / 4 along both axes, with its taps `step` apart (16 at most). Borders
-    repeat. `maps` is (m, width, padded height), and the two ranges must not overlap.
+    repeat. `maps` is (m, width, padded height), and the two ranges must not overlap. Kernels that
+    call this pass no constants, for each of which Numba would compile it again.
     """
     width = maps.shape[1]
     # Several columns at a time: a load that straddles fresh stores has to wait for them.

@@ -30,6 +30,7 @@ CONTRAST_FLOOR = 10.0  # added to the local gradient sum of a 2x2 cell before di
 COS, SIN, UNSIGNED, GAIN, RED, GREEN, BLUE, OFFSET = range(8)
 # Maps of 2x2 cells; the first three hold the colours.
 _ENERGY, _BLURRED, _GAIN = 3, 4, 5
+_CONTRAST_BLURS = ((_ENERGY, _BLURRED, 1), (_BLURRED, _GAIN, 2), (_GAIN, _BLURRED, 4))
 
 
 @inner
@@ -96,9 +97,8 @@ def integral_histograms(
     bits = cast(load(bank, (UNSIGNED, 0), CHANNELS) * -1, np.int32) & -(2**31) ^ -1
     for n in range(len(frames)):
         _measure(planes, n, gradients, cells)
-        smooth(cells, _ENERGY, _BLURRED, 1, down * 2, 1)
-        smooth(cells, _BLURRED, _GAIN, 1, down * 2, 2)
-        smooth(cells, _GAIN, _BLURRED, 1, down * 2, 4)
+        for source, target, step in _CONTRAST_BLURS:
+            smooth(cells, source, target, np.int64(1), down * 2, step)
         for x in range(across * 2):
             seen = 0 <= frames[n, 0] + (2 * x + 2) * frames[n, 2] <= image[0]
             for y in range(0, padded // 2, FLOATS):

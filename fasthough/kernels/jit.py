@@ -15,7 +15,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _numba: Any = numba  # its annotations leave out the options and the configuration used here
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def _source_digest() -> str:
@@ -43,10 +43,19 @@ class _AnnouncingCompiler(Compiler):
 
 def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Compile on first call, release the GIL, and cache on disk where a folder is writable."""
+    return _cached(function, nogil=True)
+
+
+def brief_kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A kernel that keeps the GIL, as it is done sooner than it could get the GIL back."""
+    return _cached(function, nogil=False)
+
+
+def _cached(function: Callable[Arguments, Result], nogil: bool) -> Callable[Arguments, Result]:
     # Numba names a cache entry after the function and misses changes in other files, so the
     # name carries a digest of them all.
     function.__qualname__ += f"_{_DIGEST}"
-    compiled = _numba.njit(pipeline_class=_AnnouncingCompiler, **_OPTIONS)(function)
+    compiled = _numba.njit(nogil=nogil, pipeline_class=_AnnouncingCompiler, **_OPTIONS)(function)
     with suppress(RuntimeError):
         compiled.enable_caching()
     return compiled

@@ -3,11 +3,11 @@
 import numpy as np
 
 from fasthough.arrays import Floats, Ints
-from fasthough.kernels.jit import kernel
+from fasthough.kernels.jit import brief_kernel
 from fasthough.kernels.simd import empty, zeros
 
 
-@kernel
+@brief_kernel
 def suppressors(boxes: Floats, max_iou: float, max_inside: float) -> Ints:
     """For each box, the earlier surviving box that suppresses it, or -1 if it survives.
 

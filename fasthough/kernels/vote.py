@@ -3,7 +3,7 @@
 import numpy as np
 
 from fasthough.arrays import Floats, Ints
-from fasthough.kernels.jit import inner, kernel
+from fasthough.kernels.jit import brief_kernel, inner, kernel
 from fasthough.kernels.simd import FLOATS, any_lane, empty, load, spread, store, zeros
 
 # The columns of a peak, after its box.
@@ -42,6 +42,8 @@ def cast_votes(
         x, y = points[i, 2], points[i, 3]
         for match in range(words.shape[1]):
             word, weight = words[i, match], weights[i, match]
+            if not 0 <= word < len(patterns):
+                raise ValueError("the features come from another codebook than the table")
             for lane in range(0, rows * lanes, FLOATS):
                 pattern = load(patterns, (word, 0, lane), FLOATS)
                 store(strip, (y, lane), load(strip, (y, lane), FLOATS) + pattern * weight)
@@ -72,7 +74,7 @@ def _vertex(before: float, at: float, after: float) -> float:
     return (after - before) / (2 * (2 * at - before - after) + 1e-12)
 
 
-@kernel
+@brief_kernel
 def find_peaks(
     votes: Floats,
     poses: Floats,

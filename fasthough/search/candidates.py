@@ -23,7 +23,8 @@ _SAME_PROPOSAL = 0.65  # IoU; local search would take two such boxes to the same
 _SAME_OBJECT = 0.6  # IoU, for boxes of different classes
 _REFERENCE_AREA = 640 * 480 / 64**2  # in squares of the smallest object
 _PATCHES_AT_ONCE = 16  # as many as stay in cache
-_STILL_FINDING = -2.0  # log odds of a box that earns another batch of proposals
+_STILL_FINDING = -2.0  # log odds of a likely object
+_PATIENCE = 12  # proposals that are always tried beyond the last likely object
 
 
 def budget(proposals: int, width: float, height: float, min_size: float, classes: int = 1) -> int:
@@ -55,28 +56,28 @@ def propose(peaks: Sequence[Floats]) -> Floats:
 
 
 def judge(
-    one: ClassModel, pyramid: Pyramid, proposals: Floats, sizes: Sizes, batch: int, workers: int = 1
+    one: ClassModel, pyramid: Pyramid, proposals: Floats, sizes: Sizes, first: int, workers: int = 1
 ) -> Floats:
-    """Score the proposals a batch at a time, until one ends with no likely object."""
-    judged = [np.empty((0, VOTES + 1))]
+    """Score the `first` proposals, then more, until a long run of them holds no likely object."""
+    patience = max(first // 4, _PATIENCE)
+    rows = np.zeros((len(proposals), VOTES + 1))
+    rows[:, :4], rows[:, VOTES] = proposals[:, :4], proposals[:, SCORE]
+
+    def score(batch: Floats) -> None:
+        if one.verifier:
+            found = one.verifier.refine(pyramid, batch[:, :4], sizes)
+            batch[:, :4], batch[:, VERIFIER] = found[:, :4], found[:, 4]
+        batch[:, LOG_ODDS] = one.scoring.log_odds(batch[:, VERIFIER], batch[:, VOTES])
+
     with stage("verify") as timing:
-        for start in range(0, len(proposals), batch):
-            peaks = proposals[start : start + batch]
-            rows = np.zeros((len(peaks), VOTES + 1))
-            rows[:, :4], rows[:, VOTES] = peaks[:, :4], peaks[:, SCORE]
-            if one.verifier:
-                starts = range(0, len(rows), _PATCHES_AT_ONCE)
-                parts = [rows[first : first + _PATCHES_AT_ONCE, :4] for first in starts]
-                refine = partial(one.verifier.refine, pyramid, sizes=sizes)
-                found = np.concatenate(map_threads(refine, parts, workers))
-                rows[:, :4], rows[:, VERIFIER] = found[:, :4], found[:, 4]
-            rows[:, LOG_ODDS] = one.scoring.log_odds(rows[:, VERIFIER], rows[:, VOTES])
-            judged.append(rows)
-            if rows[batch // 3 :, LOG_ODDS].max(initial=-np.inf) < _STILL_FINDING:
-                break
-        candidates = np.concatenate(judged)
-        timing.count("proposals", len(candidates))
-        return candidates
+        done, due = 0, min(first, len(rows))
+        while done < due:
+            starts = range(done, due, _PATCHES_AT_ONCE)
+            map_threads(score, [rows[:due][i : i + _PATCHES_AT_ONCE] for i in starts], workers)
+            likely = np.flatnonzero(rows[:due, LOG_ODDS] > _STILL_FINDING)
+            done, due = due, min(likely[-1] + 1 + patience, len(rows)) if len(likely) else 0
+        timing.count("proposals", done)
+    return rows[:done]
 
 
 def slide(

@@ -53,7 +53,7 @@ def plan_tiles(
         bands.append((low / bins, min(high, largest) / bins))
     step = min(min(low * half_level, math.sqrt(low * max(low, high))) for low, high in bands)
     check_enlargement(pyramid, step / codebook.bin_pixels)
-    overlap = max(target.radius for target in targets) + codebook.halo + 2
+    overlap = max(target.radius for target in targets) + codebook.halo + 1
     coarsest = max(high for _, high in bands) * half_level
     plan, level = [], 0
     while step < coarsest:
