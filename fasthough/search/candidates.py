@@ -24,13 +24,13 @@ _SAME_OBJECT = 0.6  # IoU, for boxes of different classes
 _REFERENCE_AREA = 640 * 480 / 64**2  # in squares of the smallest object
 _PATCHES_AT_ONCE = 16  # as many as stay in cache
 _STILL_FINDING = -2.0  # log odds of a likely object
-_PATIENCE = 12  # proposals that are always tried beyond the last likely object
+_PATIENCE = 10  # proposals that are always tried beyond the last likely object
 
 
 def budget(proposals: int, width: float, height: float, min_size: float, classes: int = 1) -> int:
     """How many proposals a class gets at first. In a large image, many classes share them."""
     areas = width * height / min_size**2 / _REFERENCE_AREA
-    return math.ceil(proposals * max(areas / max(classes - 2, 1), 0.75))
+    return math.ceil(proposals * max(max(areas, 0.75) / max(classes - 2, 1), 0.55))
 
 
 def best_first(rows: Floats) -> Floats:

@@ -28,6 +28,7 @@ _VIEWS, _VIEWS_PER_OBJECT = 200, 8
 _POSITIVE_COST = 300  # all the objects together weigh as much as this many negatives
 _ROUNDS, _NEGATIVES_PER_ROUND = 2, 1000
 _NEGATIVE_IOU = 0.3
+_LEAST_GAP = 0.5  # of the typical object's votes
 _DEPTH = 3  # budgets' worth of peaks that mining looks at
 # How far the floor lies below each, in gaps: new objects get fewer votes than those learned from.
 _BELOW_CLUTTER, _BELOW_WEAKEST = 0.45, 0.8
@@ -112,7 +113,8 @@ class VoteTrainer:
         weakest, typical = np.quantile(scores[positive], [0.05, 0.5]).tolist()
         loudest = np.sort(scores[~positive])[-len(self.features) :]
         clutter = float(loudest[0]) if len(loudest) else typical / 2
-        gap = max(typical - clutter, 2 * float(scores[positive].std()), 1e-6)
+        # Where look-alikes get as many votes as the objects, small differences are only noise.
+        gap = max(typical - clutter, 2 * float(scores[positive].std()), _LEAST_GAP * typical, 1e-6)
         floor = max(min(clutter - _BELOW_CLUTTER * gap, weakest - _BELOW_WEAKEST * gap), 0.0)
         table = VoteTable(learned.table.reshape(self.layout.shape), self.layout.poses, floor)
         reach = math.log(2) / self.settings.levels_per_octave / 2

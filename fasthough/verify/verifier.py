@@ -18,7 +18,7 @@ from fasthough.verify.svm import ExactSvm, TableSvm
 # Shifts of x1, y1, x2, y2 that change x, y, scale and aspect.
 _DIRECTIONS = np.array([[1, 0, 1, 0], [0, 1, 0, 1], [-0.7, -0.7, 0.7, 0.7], [-0.7, 0.7, 0.7, -0.7]])
 # Each round's step, as a share of the box's side, and the score below which a box drops out.
-_ROUNDS = [(0.06, -1.6), (0.04, -1.0), (0.025, -0.7)]
+_ROUNDS = [(0.06, -1.4), (0.04, -0.9), (0.025, -0.6)]
 MOVES = np.array([[*(way * step), least] for step, least in _ROUNDS for way in _DIRECTIONS])
 _SCAN_FLOOR = -1.2  # windows further beyond the margin than this are not reported
 _SCAN_PIXELS = 512  # rendered at a time, along each axis
