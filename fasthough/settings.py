@@ -14,7 +14,7 @@ class VotingSettings:
     """How features are found and how they vote.
 
     Attributes:
-        words: the codebook's size, a multiple of 4.
+        words: the codebook's size, a multiple of 4. By default 128, and up to 384 for many classes.
         object_size: the size in pixels that objects are scaled to. Thin classes get more.
         bin_pixels: the side of a voting bin at that scale; even.
         blur_radius: the reach of a geometric blur descriptor, as a share of `object_size`.
@@ -30,7 +30,7 @@ class VotingSettings:
         mixture_dropping: the share of them, weakest first, that "prism_gmm" discards.
     """
 
-    words: int = 128
+    words: int | None = None
     object_size: float = 32
     bin_pixels: int = 4
     blur_radius: float = 0.25
@@ -46,8 +46,9 @@ class VotingSettings:
     mixture_dropping: float = 0.0
 
     def __post_init__(self) -> None:
-        require_number("words", self.words, 8, 1024, whole=True)
-        require(self.words % 4 == 0, f"words must be a multiple of 4, not {self.words}")
+        if self.words is not None:
+            require_number("words", self.words, 8, 1024, whole=True)
+            require(self.words % 4 == 0, f"words must be a multiple of 4, not {self.words}")
         require_number("object_size", self.object_size, 16, 160)
         require_number("bin_pixels", self.bin_pixels, 2, self.object_size / 4, whole=True)
         require(self.bin_pixels % 2 == 0, f"bin_pixels must be even, not {self.bin_pixels}")

@@ -27,7 +27,9 @@ def gradient(planes: Bytes, n: int, x: int, y: int) -> tuple[Ints, Ints]:
 
 
 @kernel
-def smooth(maps: Floats, source: int, target: int, count: int, height: int, step: int) -> None:
+def smooth(
+    maps: Floats, source: int, target: int, count: int | np.int64, height: int, step: int
+) -> None:
     """Blur `count` maps from `maps[source]` on into those from `maps[target]` on.
 
     The filter is [1 2 1] / 4 along both axes, with its taps `step` apart (16 at most). Borders

@@ -22,15 +22,16 @@ LOG_ODDS, VERIFIER, VOTES = 4, 5, 6
 _SAME_PROPOSAL = 0.65  # IoU; local search would take two such boxes to the same place
 _SAME_OBJECT = 0.6  # IoU, for boxes of different classes
 _REFERENCE_AREA = 640 * 480 / 64**2  # in squares of the smallest object
+_LEAST_AREAS, _LEAST_SHARE = 0.75, 0.55  # of that budget: for a small image, and for any class
 _PATCHES_AT_ONCE = 16  # as many as stay in cache
 _STILL_FINDING = -2.0  # log odds of a likely object
 _PATIENCE = 10  # proposals that are always tried beyond the last likely object
 
 
 def budget(proposals: int, width: float, height: float, min_size: float, classes: int = 1) -> int:
-    """How many proposals a class gets at first. In a large image, many classes share them."""
-    areas = width * height / min_size**2 / _REFERENCE_AREA
-    return math.ceil(proposals * max(max(areas, 0.75) / max(classes - 2, 1), 0.55))
+    """How many proposals a class gets at first: more in a large image, fewer among many classes."""
+    areas = max(width * height / min_size**2 / _REFERENCE_AREA, _LEAST_AREAS)
+    return math.ceil(proposals * max(areas / max(classes - 2, 1), _LEAST_SHARE))
 
 
 def best_first(rows: Floats) -> Floats:

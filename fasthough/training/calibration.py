@@ -18,6 +18,11 @@ class Line(NamedTuple):
     offset: float
 
 
+class Calibration(NamedTuple):
+    line: Line
+    threshold: float
+
+
 class HeldOut(NamedTuple):
     """One class's detections by models that never saw those objects."""
 
@@ -35,7 +40,7 @@ _NEWTON_STEPS = 25
 _LEAST_SLOPE, _LEAST_THRESHOLD = 0.5, 0.25
 
 
-def calibrate(classes: Sequence[HeldOut]) -> list[tuple[Line, float]]:
+def calibrate(classes: Sequence[HeldOut]) -> list[Calibration]:
     """Each class's line and threshold, from the boxes that no other class wins."""
     lines = [fit_line(one.scores, one.right) for one in classes]
     xyxy, scenes, scores, right = map(np.concatenate, zip(*classes, strict=True))
@@ -46,7 +51,7 @@ def calibrate(classes: Sequence[HeldOut]) -> list[tuple[Line, float]]:
     unbeaten = order[rivals(side_by_side[order], owners[order]) < 0]
     per_class = (unbeaten[owners[unbeaten] == number] for number in range(len(classes)))
     return [
-        (fit_line(scores[rows], right[rows]), _threshold(scores[rows], right[rows]))
+        Calibration(fit_line(scores[rows], right[rows]), _threshold(scores[rows], right[rows]))
         for rows in per_class
     ]
 

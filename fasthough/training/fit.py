@@ -2,34 +2,29 @@
 
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from time import perf_counter
-from typing import TypeVar
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from fasthough.arrays import Floats
-from fasthough.checks import require
 from fasthough.features.codebook import Codebook, Features
-from fasthough.model import MAX_CLASSES, ClassModel, Model
+from fasthough.model import ClassModel, Model
 from fasthough.profiling import stage
 from fasthough.search.scales import Target, plan_tiles
 from fasthough.settings import Recipe
-from fasthough.threads import map_threads
 from fasthough.training.calibration import HeldOut, calibrate
 from fasthough.training.footprints import Layout
 from fasthough.training.inputs import Example
-from fasthough.training.learner import ClassLearner, recalibrated
-from fasthough.training.outline import Outline, outline_class, plausible
-from fasthough.training.sampling import draw_sample
+from fasthough.training.learner import ClassLearner, count_steps, recalibrated
+from fasthough.training.outline import outline_classes
+from fasthough.training.progress import Progress, Tick, map_in_steps
+from fasthough.training.sampling import Scene, draw_sample
 from fasthough.training.task import Task
 from fasthough.training.vocabulary import learn_codebook
 
-Progress = Callable[[str, int, int], None]
-Result = TypeVar("Result")
+SceneFeatures = list[tuple[Features, list[int]]]  # each tile, with the classes that it serves
 
 _log = logging.getLogger(__name__)
 # BLAS is held to one thread, so that the model does not depend on the machine's cores. That
@@ -57,93 +52,60 @@ def fit_model(
     examples: Sequence[Example], recipe: Recipe, progress: Progress | None = None
 ) -> tuple[Model, Summary]:
     started, rng = perf_counter(), np.random.default_rng(recipe.seed)
-    report = progress or (lambda *_: None)
+    report, voting = progress or (lambda *_: None), recipe.voting
     with _one_fit, threadpool_limits(1, "blas"):
         with stage("sample"):
-            outlines = _outline_classes(examples, recipe)
-            size, reading = recipe.voting.object_size, partial(report, "reading images")
-            sample = draw_sample(examples, outlines, size, rng, reading)
-            crops = {name: found for name, found in sample.crops.items() if found}
-            require(crops, "; ".join(["no box can be learned from", *sample.left_out[:3]]))
+            outlines = outline_classes(examples, recipe)
+            sample = draw_sample(examples, outlines, voting.object_size, rng, report)
+            crops = sample.crops
             tasks = [Task(o, crops[o.name], sample.scenes) for o in outlines if o.name in crops]
         with stage("codebook"):
             codebook = learn_codebook(tasks, recipe, rng) if recipe.method else None
         features = _scene_features(tasks, codebook, recipe, report) if codebook else []
-        seeds = rng.spawn(len(tasks))
-
-        def learn_class(number: int) -> tuple[ClassModel, HeldOut]:
-            own = [[tile for tile, served in scene if number in served] for scene in features]
-            return ClassLearner(tasks[number], codebook, own, recipe, seeds[number]).learn()
-
-        learned = _map_reporting(
-            learn_class, len(tasks), recipe, partial(report, "learning classes")
-        )
+        learned = _learn_classes(tasks, codebook, features, recipe, rng, report)
         with stage("calibrate"):
-            fitted = calibrate([held_out for _, held_out in learned])
-            classes = [
-                recalibrated(one, *fit) for (one, _), fit in zip(learned, fitted, strict=True)
-            ]
+            models, held_out = zip(*learned, strict=True)
+            classes = tuple(map(recalibrated, models, calibrate(held_out)))
 
-    labelled = {name for example in examples for name in example.labels.tolist()}
-    unlearned = [
-        f"the class {name}: none of its boxes is usable" for name in sorted(labelled - set(crops))
-    ]
-    for line in (left_out := (*sample.left_out, *unlearned)):
+    for line in sample.left_out:
         _log.warning("left out of training: %s", line)
-    model = Model(
-        tuple(classes), codebook, recipe.voting.levels_per_octave, recipe.voting.proposals
-    )
+    model = Model(classes, codebook, voting.levels_per_octave, voting.proposals)
     counts = {name: len(found) for name, found in crops.items()}
-    return model, Summary(sample.images, counts, left_out, perf_counter() - started)
-
-
-def _outline_classes(examples: Sequence[Example], recipe: Recipe) -> list[Outline]:
-    by_class: dict[str, list[Floats]] = {}
-    for example in examples:
-        usable = plausible(example.xyxy)
-        for name in set(example.labels[usable].tolist()):
-            by_class.setdefault(name, []).append(example.xyxy[usable & (example.labels == name)])
-    require(
-        by_class, "every box is under 6 pixels; boxes are x1, y1, x2, y2 in pixels, not fractions"
-    )
-    require(
-        len(by_class) <= MAX_CLASSES, f"{len(by_class)} classes is over the limit of {MAX_CLASSES}"
-    )
-    return [outline_class(name, by_class[name], recipe, len(by_class)) for name in sorted(by_class)]
+    return model, Summary(sample.images, counts, tuple(sample.left_out), perf_counter() - started)
 
 
 def _scene_features(
     tasks: Sequence[Task], codebook: Codebook, recipe: Recipe, report: Progress
-) -> list[list[tuple[Features, list[int]]]]:
-    """Each scene's tiles as words, found once for all rounds, with the classes that each serves."""
-    scenes, words = tasks[0].scenes, len(codebook.words)
+) -> list[SceneFeatures]:
+    """Each scene's words, found once for all classes and rounds."""
+    words = len(codebook.words)
     targets = [
         Target(task.mining_sizes, task.outline.bins, max(Layout(words, task.outline.poses).radius))
         for task in tasks
     ]
 
-    def describe(number: int) -> list[tuple[Features, list[int]]]:
-        pyramid = scenes[number].pyramid
-        plan = plan_tiles(pyramid, codebook, targets, recipe.voting.levels_per_octave)
-        return [(codebook.features(pyramid, tile), served) for tile, served in plan]
+    def describe(scene: Scene, tick: Tick) -> SceneFeatures:
+        plan = plan_tiles(scene.pyramid, codebook, targets, recipe.voting.levels_per_octave)
+        features = [(codebook.features(scene.pyramid, tile), served) for tile, served in plan]
+        tick()
+        return features
 
-    return _map_reporting(describe, len(scenes), recipe, partial(report, "finding features"))
+    return map_in_steps(describe, tasks[0].scenes, 1, recipe.workers, "finding features", report)
 
 
-def _map_reporting(
-    work: Callable[[int], Result], count: int, recipe: Recipe, report: Callable[[int, int], None]
-) -> list[Result]:
-    """`work` for each number, with progress reported from the calling thread only."""
-    caller = threading.get_ident()
-    finished: list[int] = []
+def _learn_classes(
+    tasks: Sequence[Task],
+    codebook: Codebook | None,
+    features: Sequence[SceneFeatures],
+    recipe: Recipe,
+    rng: np.random.Generator,
+    report: Progress,
+) -> list[tuple[ClassModel, HeldOut]]:
+    seeds = rng.spawn(len(tasks))  # one each, so that the order of the threads does not matter
 
-    def step(number: int) -> Result:
-        if threading.get_ident() == caller:
-            report(len(finished), count)
-        result = work(number)
-        finished.append(number)
-        return result
+    def learn(number: int, tick: Tick) -> tuple[ClassModel, HeldOut]:
+        own = [[tile for tile, served in scene if number in served] for scene in features]
+        return ClassLearner(tasks[number], codebook, own, recipe, seeds[number], tick).learn()
 
-    results = map_threads(step, range(count), recipe.workers)
-    report(count, count)
-    return results
+    steps = count_steps(recipe, len(tasks[0].scenes))
+    return map_in_steps(learn, range(len(tasks)), steps, recipe.workers, "learning classes", report)

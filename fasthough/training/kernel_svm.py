@@ -28,6 +28,9 @@ def train_svm(
 
 
 def choose_knots(features: Floats) -> Floats:
-    """(8, 16) rising knots, closest where each channel's values are commonest."""
+    """(8, 16) rising knots, halfway between an even spacing and each channel's quantiles."""
     values = features[:: max(len(features) // 64, 1)].reshape(-1, CHANNELS)
-    return np.quantile(values, _KNOT_QUANTILES, axis=0) + 1e-4 * np.arange(1, KNOTS + 1)[:, None]
+    quantiles = np.quantile(values, _KNOT_QUANTILES, axis=0)
+    shares = np.arange(1, KNOTS + 1)[:, None] / KNOTS
+    low = np.quantile(values, 0.03, axis=0)
+    return (quantiles + low + (quantiles[-1] - low) * shares**1.3) / 2 + 1e-3 * shares

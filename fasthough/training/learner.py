@@ -13,10 +13,11 @@ from fasthough.profiling import stage
 from fasthough.search.candidates import LOG_ODDS, VERIFIER, judge, slide, suppress, survivors
 from fasthough.search.scales import Sizes
 from fasthough.settings import Recipe
-from fasthough.training.calibration import PRIOR, HeldOut, Line
+from fasthough.training.calibration import PRIOR, Calibration, HeldOut
+from fasthough.training.progress import Tick
 from fasthough.training.task import FOLDS, Task
-from fasthough.training.verifier import VerifierTrainer
-from fasthough.training.votes import Voter, VoteTrainer
+from fasthough.training.verifier import VERIFIER_ROUNDS, VerifierTrainer
+from fasthough.training.votes import VOTE_ROUNDS, Voter, VoteTrainer
 from fasthough.verify.verifier import Verifier
 
 _VOTE_SHARE = 0.25  # of the verifier's margin, for a typical object's lead in votes
@@ -25,12 +26,20 @@ _PROPOSALS_PER_OBJECT = 4
 _SAME_NEGATIVE = 0.6  # IoU
 
 
-def recalibrated(one: ClassModel, line: Line, threshold: float) -> ClassModel:
-    """A model from `ClassLearner`, whose log odds follow `PRIOR`, made to follow `line`."""
+def recalibrated(one: ClassModel, calibration: Calibration) -> ClassModel:
+    """A model from `ClassLearner`, whose log odds follow `PRIOR`, made to follow its own line."""
+    line, threshold = calibration
     gain, old = line.slope / PRIOR.slope, one.scoring
     offset = (old.offset - PRIOR.offset) * gain + line.offset
     scoring = Scoring(old.per_verifier * gain, old.per_vote * gain, offset)
     return dataclasses.replace(one, scoring=scoring, threshold=threshold)
+
+
+def count_steps(recipe: Recipe, scenes: int) -> int:
+    """How often a `ClassLearner` ticks: once for each search of a scene."""
+    return scenes * (
+        VOTE_ROUNDS * bool(recipe.method) + VERIFIER_ROUNDS * bool(recipe.verifier) + 1
+    )
 
 
 class ClassLearner:
@@ -43,8 +52,9 @@ class ClassLearner:
         features: Sequence[Sequence[Features]],
         recipe: Recipe,
         rng: np.random.Generator,
+        tick: Tick,
     ) -> None:
-        self.task, self.recipe = task, recipe
+        self.task, self.recipe, self.tick = task, recipe, tick
         with stage("view objects"):
             self.votes = VoteTrainer(task, codebook, features, recipe, rng) if codebook else None
             self.verifiers = (
@@ -53,7 +63,7 @@ class ClassLearner:
 
     def learn(self) -> tuple[ClassModel, HeldOut]:
         with stage("mine votes"):
-            voter = self.votes.train() if self.votes else None
+            voter = self.votes.train(self.tick) if self.votes else None
         with stage("mine verifier"):
             verifier = self._train_verifier(self.verifiers, voter) if self.verifiers else None
         with stage("hold out"):
@@ -102,6 +112,7 @@ class ClassLearner:
     def _candidates(
         self, one: ClassModel, scene: int, proposals: Floats | None, sizes: Sizes, depth: int
     ) -> Floats:
+        self.tick()
         pyramid = self.task.scenes[scene].pyramid
         if proposals is not None:
             return judge(one, pyramid, proposals, sizes, self.task.budget(scene, depth))

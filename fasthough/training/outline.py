@@ -8,9 +8,11 @@ import numpy as np
 
 from fasthough import boxes
 from fasthough.arrays import Floats, Mask
-from fasthough.model import LARGEST_SIZE
+from fasthough.checks import require
+from fasthough.model import LARGEST_SIZE, MAX_CLASSES
 from fasthough.search.scales import Sizes, override
 from fasthough.settings import Recipe, VotingSettings
+from fasthough.training.inputs import Example
 
 _LEAST_SIDE, _LEAST_SIZE = 3, 6  # pixels; a smaller box is a slip
 _MOST_ASPECT = 40
@@ -64,7 +66,19 @@ class Outline:
         return plausible(xyxy) & (width >= height * narrowest) & (width <= height * widest)
 
 
-def outline_class(name: str, per_image: Sequence[Floats], recipe: Recipe, classes: int) -> Outline:
+def outline_classes(examples: Sequence[Example], recipe: Recipe) -> list[Outline]:
+    """Each class that has a plausible box, by name."""
+    found: dict[str, list[Floats]] = {}
+    for example in examples:
+        usable = plausible(example.xyxy)
+        for name in set(example.labels[usable].tolist()):
+            found.setdefault(name, []).append(example.xyxy[usable & (example.labels == name)])
+    require(found, "every box is under 6 pixels; boxes are x1, y1, x2, y2 in pixels, not fractions")
+    require(len(found) <= MAX_CLASSES, f"{len(found)} classes is over the limit of {MAX_CLASSES}")
+    return [_outline(name, found[name], recipe, len(found)) for name in sorted(found)]
+
+
+def _outline(name: str, per_image: Sequence[Floats], recipe: Recipe, classes: int) -> Outline:
     """From the plausible boxes in each image of one of so many classes."""
     xyxy = np.concatenate(per_image)
     aspects = boxes.aspects(xyxy)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import NamedTuple
@@ -11,10 +11,12 @@ import numpy as np
 
 from fasthough import boxes
 from fasthough.arrays import Floats
+from fasthough.checks import require
 from fasthough.features.pyramid import Pyramid
 from fasthough.io.images import read_image
 from fasthough.training.inputs import Example
 from fasthough.training.outline import Outline
+from fasthough.training.progress import Progress
 
 MAX_BOXES_PER_CLASS = 600
 _MAX_BOXES = 5000  # of all classes, unless that leaves a class fewer than the next
@@ -23,6 +25,7 @@ MAX_SCENES = 600
 _MIN_SCENES = 3
 _MAX_SCENE_BYTES = 500e6
 _MAX_SCENE_AREA = 150_000  # in squares of the smallest object, which the work of a search follows
+_ODD = "is too small, oddly shaped or outside the image"
 _CROP_SIZE = 1.5  # the least that a crop's object keeps, as a multiple of its size for voting
 
 
@@ -61,21 +64,22 @@ def draw_sample(
     outlines: Sequence[Outline],
     object_size: float,
     rng: np.random.Generator,
-    report: Callable[[int, int], None],
+    report: Progress,
 ) -> TrainingSample:
     """Read images, one at a time, until each class has its crops and there are enough scenes."""
     sample = TrainingSample({outline.name: [] for outline in outlines})
     quota = int(np.clip(_MAX_BOXES / len(outlines), _MIN_BOXES_PER_CLASS, MAX_BOXES_PER_CLASS))
     smallest = min(outline.sizes[0] for outline in outlines)
-    held_bytes = held_area = 0.0
+    held_bytes, held_area, skipped = 0.0, 0.0, 0
     for done, image in enumerate(_fair_order(examples, rng)):
-        report(done, len(examples))
+        report("reading images", done, len(examples))
         example = examples[image]
         wanted = [
             o for o in outlines if len(sample.crops[o.name]) < quota and o.name in example.labels
         ]
         full = len(sample.scenes) >= MAX_SCENES or held_bytes > _MAX_SCENE_BYTES
         is_scene = len(sample.scenes) < _MIN_SCENES or not (full or held_area > _MAX_SCENE_AREA)
+        skipped += not (wanted or is_scene)
         if not (wanted or is_scene) or not (pyramid := _read(example, sample.left_out)):
             continue
         sample.images += 1
@@ -84,10 +88,7 @@ def draw_sample(
             own, learnable = example.labels == outline.name, outline.learnable(example.xyxy)
             for index in np.flatnonzero(own & ~learnable):
                 corners = ", ".join(f"{value:g}" for value in examples[image].xyxy[index])
-                note = (
-                    f"the {outline.name} box {corners} is too small, too thin or outside the image"
-                )
-                sample.left_out.append(f"{example.name}: {note}")
+                sample.left_out.append(f"{example.name}: the {outline.name} box {corners} {_ODD}")
             crops = sample.crops[outline.name]
             for index in rng.permutation(np.flatnonzero(own & learnable))[: quota - len(crops)]:
                 cut = _cut_out(pyramid, example.xyxy[index], _CROP_SIZE * object_size)
@@ -97,9 +98,14 @@ def draw_sample(
             sample.scenes.append(Scene(image, pyramid, example))
             held_bytes += pyramid.octaves[0].nbytes * 4 / 3
             held_area += pyramid.width * pyramid.height / smallest**2
-    report(len(examples), len(examples))
-    if sample.images + len(sample.left_out) < len(examples):
-        sample.left_out.append(f"the images beyond a sample of {sample.images}, which is enough")
+    report("reading images", len(examples), len(examples))
+    sample.crops = {name: crops for name, crops in sample.crops.items() if crops}
+    require(sample.crops, "; ".join(["no box can be learned from", *sample.left_out[:3]]))
+    if skipped:
+        sample.left_out.append(f"{skipped} images, as a sample of {sample.images} is enough")
+    for name in sorted({name for example in examples for name in example.labels.tolist()}):
+        if name not in sample.crops:
+            sample.left_out.append(f"the class {name}: none of its boxes is usable")
     return sample
 
 

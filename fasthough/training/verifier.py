@@ -20,8 +20,10 @@ from fasthough.verify.verifier import Verifier
 _CELLS, _CELL_PIXELS, _LEEWAY, _CONTEXT = 10, 5.0, 9.0, 0.13
 _VIEWS, _VIEWS_PER_OBJECT = 150, 8
 _JITTER = 0.025  # of a side, for each edge of a box
+_LIGHTNESS_WEIGHT, _HUE_WEIGHT = 0.5, 1.5  # in the kernel, where an orientation weighs 1
 _RELIT_SHARE = 0.3
-_FIRST_NEGATIVES, _NEGATIVES_PER_ROUND, _ROUNDS = 300, 500, 2
+VERIFIER_ROUNDS = 2
+_FIRST_NEGATIVES, _NEGATIVES_PER_ROUND = 300, 500
 _NEGATIVE_IOU = 0.4
 _EASY = -1.15  # negatives scoring less are forgotten between rounds
 
@@ -49,7 +51,7 @@ class VerifierTrainer:
             len(self.features) > self.positives,
             f"no part of any image is known not to be {self.task.outline.name}; add background",
         )
-        for _ in range(_ROUNDS):
+        for _ in range(VERIFIER_ROUNDS):
             verifier, scores = self._fit(np.arange(len(self.features)))
             kept = scores > min(_EASY, np.sort(scores[self.positives :])[-50:].min() - 1e-6)
             kept[: self.positives] = True
@@ -67,9 +69,8 @@ class VerifierTrainer:
     def _fit(self, rows: Ints) -> tuple[Verifier, Floats]:
         with stage("learn verifier"):
             features, gram = self.features[rows], self._gram[np.ix_(rows, rows)]
-            svm, scores = train_svm(
-                features, rows < self.positives, self.scales, gram, self.settings.c
-            )
+            positive = rows < self.positives
+            svm, scores = train_svm(features, positive, self.scales, gram, self.settings.c)
             table = svm.tabulate(choose_knots(features))
         exact = svm if self.settings.exact else None
         return Verifier(self.hog, table, self.task.outline.aspect, exact), scores
@@ -77,10 +78,9 @@ class VerifierTrainer:
     def _views(self, crop: Crop, count: int) -> Floats:
         """The object's features as search would meet it: a little off, and off the block grid."""
         sides = np.tile(boxes.sides(crop.xyxy), 2)
-        xyxy = (
-            crop.xyxy
-            + self.rng.normal(0, _JITTER, (count, 4)) * sides * np.sign(range(count))[:, None]
-        )
+        jitter = self.rng.normal(0, _JITTER, (count, 4))
+        jitter[0] = 0
+        xyxy = crop.xyxy + jitter * sides
         phases = self.rng.uniform(-2, 2, (count, 2)) / self.hog.box_pixels
         return self.hog.features(crop.pyramid, xyxy, xyxy + np.tile(phases, 2) * sides)
 
@@ -96,14 +96,10 @@ class VerifierTrainer:
 
     def _random_boxes(self, scene: int) -> Floats:
         """(n, 5) boxes anywhere in the scene, with random scores."""
-        pyramid, count = (
-            self.task.scenes[scene].pyramid,
-            4 + 2 * _FIRST_NEGATIVES // len(self.task.scenes),
-        )
-        extent, shape = (
-            np.array([pyramid.width, pyramid.height]),
-            np.sqrt(self.task.outline.aspect) ** [1, -1],
-        )
+        pyramid = self.task.scenes[scene].pyramid
+        count = 4 + 2 * _FIRST_NEGATIVES // len(self.task.scenes)
+        extent = np.array([pyramid.width, pyramid.height])
+        shape = np.sqrt(self.task.outline.aspect) ** [1, -1]
         high = min(self.task.mining_sizes[1], (extent / shape).min())
         low = min(self.task.mining_sizes[0], high / 2)
         sides = np.exp(self.rng.uniform(np.log(low), np.log(high), (count, 1))) * shape
@@ -151,5 +147,5 @@ def _channel_weights(plain: bool) -> Floats:
     weights = np.zeros(CHANNELS)
     weights[UNSIGNED] = 1
     if not plain:
-        weights[SIGNED], weights[LIGHTNESS], weights[HUES] = 1, 0.5, 1.5
+        weights[SIGNED], weights[LIGHTNESS], weights[HUES] = 1, _LIGHTNESS_WEIGHT, _HUE_WEIGHT
     return weights

@@ -21,19 +21,22 @@ _VIEWS = 160  # of objects, shared among the classes
 _DESCRIPTORS_PER_VIEW, _DESCRIPTORS_PER_WORD = 300, 50
 _EDGE_SHARE = 0.55  # of the bins on an object that hold an edge point
 _MIN_STRENGTHS = (0.05, 0.9)
+_LEAST_WORDS, _WORDS_PER_CLASS, _MOST_WORDS = 128, 32, 384
 _WHITENING = 0.2  # each axis is scaled by its energy to the power of minus this
+_CONSTANT = 0.7  # of a typical descriptor's length
 _MATCH_FALLOFF = 4.0  # PRISM weighs a feature by the quality of its match
 
 
 def learn_codebook(tasks: Sequence[Task], recipe: Recipe, rng: np.random.Generator) -> Codebook:
     settings = recipe.voting
+    size = settings.words or min(max(_WORDS_PER_CLASS * len(tasks), _LEAST_WORDS), _MOST_WORDS)
     blank = Codebook(
         bin_pixels=settings.bin_pixels,
         min_strength=0.0,
         radius=settings.blur_radius * settings.object_size,
         projection=np.zeros((SAMPLES, ORIENTATIONS, DIMENSIONS)),
         offset=np.zeros(DIMENSIONS),
-        words=np.zeros((settings.words, DIMENSIONS)),
+        words=np.zeros((size, DIMENSIONS)),
         falloff=_MATCH_FALLOFF if recipe.method in ("prism", "prism_gmm") else 0.0,
         gamma=settings.gamma,
         reach=settings.reach if settings.soft_detection else 0.0,
@@ -46,9 +49,9 @@ def learn_codebook(tasks: Sequence[Task], recipe: Recipe, rng: np.random.Generat
     min_strength = float(np.clip(faintest, *_MIN_STRENGTHS))
     raw = np.concatenate(sampled)
     raw = rng.permutation(raw[raw[:, -1] >= min_strength, :-1])
-    raw = raw[: _DESCRIPTORS_PER_WORD * settings.words]
+    raw = raw[: _DESCRIPTORS_PER_WORD * size]
     projection, offset = _principal_axes(raw)
-    words = _unit(_cluster(_unit(raw @ projection + offset), settings.words, rng))
+    words = _unit(_cluster(_unit(raw @ projection + offset), size, rng))
     projection = projection.reshape(blank.projection.shape)
     return dataclasses.replace(
         blank, min_strength=min_strength, projection=projection, offset=offset, words=words
@@ -62,7 +65,7 @@ def _principal_axes(raw: Floats) -> tuple[Floats, Floats]:
     projection = axes * np.maximum(energies / energies[0], 1e-4) ** -_WHITENING
     projection[:, -1] = 0
     typical = np.median(np.linalg.norm(raw @ projection, axis=1))
-    return projection, np.eye(DIMENSIONS)[-1] * 0.7 * typical
+    return projection, np.eye(DIMENSIONS)[-1] * _CONSTANT * typical
 
 
 def _sample_class(codebook: Codebook, task: Task, views: int, rng: np.random.Generator) -> Floats:

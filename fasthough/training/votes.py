@@ -18,6 +18,7 @@ from fasthough.profiling import stage
 from fasthough.search.candidates import best_first, propose
 from fasthough.settings import Recipe
 from fasthough.training.footprints import Labelled, Layout
+from fasthough.training.progress import Tick
 from fasthough.training.sampling import Crop
 from fasthough.training.task import Task, choose_negatives
 from fasthough.training.weightings import Learned, Weightings
@@ -26,12 +27,21 @@ from fasthough.voting.table import VoteTable
 
 _VIEWS, _VIEWS_PER_OBJECT = 200, 8
 _POSITIVE_COST = 300  # all the objects together weigh as much as this many negatives
-_ROUNDS, _NEGATIVES_PER_ROUND = 2, 1000
+VOTE_ROUNDS, _NEGATIVES_PER_ROUND = 2, 1000
 _NEGATIVE_IOU = 0.3
 _LEAST_GAP = 0.5  # of the typical object's votes
 _DEPTH = 3  # budgets' worth of peaks that mining looks at
 # How far the floor lies below each, in gaps: new objects get fewer votes than those learned from.
 _BELOW_CLUTTER, _BELOW_WEAKEST = 0.45, 0.8
+
+
+class _Place(NamedTuple):
+    scene: int
+    tile: int
+    x: int
+    y: int
+    pose: int
+    fold: int
 
 
 class Voter(NamedTuple):
@@ -82,12 +92,12 @@ class VoteTrainer:
         placed = [self._view(codebook, *view, rng) for view in zip(crops, shifts, strict=True)]
         self.footprints, self.folds = self.layout.footprints(placed), task.crop_folds.repeat(views)
         self.positives = len(placed)
-        self._mined: set[tuple[int, ...]] = set()
+        self._mined: set[_Place] = set()
 
-    def train(self) -> Voter:
+    def train(self, tick: Tick) -> Voter:
         voter = self.fit()  # uniform weights, as there are no negatives yet
-        for _ in range(_ROUNDS):
-            self._mine(voter)
+        for _ in range(VOTE_ROUNDS):
+            self._mine(voter.eager(), tick)
             voter = self.fit()
         return voter
 
@@ -125,11 +135,8 @@ class VoteTrainer:
         self, codebook: Codebook, crop: Crop, shift: float, rng: np.random.Generator
     ) -> tuple[Features, Ints]:
         """The object as a pyramid level sees it that is `shift` levels off its scale."""
-        step = (
-            float(boxes.sizes(crop.xyxy))
-            / self.task.outline.bins
-            * 2 ** (shift / self.settings.levels_per_octave)
-        )
+        scale = 2 ** (shift / self.settings.levels_per_octave)
+        step = scale * float(boxes.sizes(crop.xyxy)) / self.task.outline.bins
         pose = self.layout.pose_distances(boxes.sides(crop.xyxy)[None] / step).argmin()
         centre = boxes.centres(crop.xyxy) / step
         place = centre.astype(int)
@@ -139,28 +146,27 @@ class VoteTrainer:
         tile = Tile(0, x, y, step, width, height, (0, 0, width, height))
         return codebook.features(crop.pyramid, tile), np.array([[*place, pose]])
 
-    def _mine(self, voter: Voter) -> None:
-        """Add the highest false peaks that are not yet among the negatives."""
-        found, eager = [], voter.eager()
+    def _mine(self, voter: Voter, tick: Tick) -> None:
+        """Add false peaks that are not yet among the negatives."""
+        scores: dict[_Place, float] = {}
         for scene in range(len(self.features)):
-            most = _DEPTH * (
-                self.task.budget(scene, self.settings.proposals) + len(self.task.truth[scene])
-            )
-            peaks = self.proposals(eager, scene, most)
-            peaks = peaks[self.task.is_background(scene, peaks[:, :4], _NEGATIVE_IOU)]
-            folds = self.task.folds(scene, peaks[:, :4]).tolist()
-            places = peaks[:, TILE:].astype(int).tolist()
-            for score, place, fold in zip(peaks[:, SCORE].tolist(), places, folds, strict=True):
-                if (key := (scene, *place, fold)) not in self._mined:
-                    found.append((score, key))
-        chosen = choose_negatives(
-            np.array([score for score, _ in found]), _NEGATIVES_PER_ROUND, self.rng
-        )
-        hardest = sorted(found[index][1] for index in chosen)
-        self._mined.update(hardest)
+            scores |= self._false_peaks(voter, scene)
+            tick()
+        fresh = [place for place in scores if place not in self._mined]
+        heights = np.array([scores[place] for place in fresh])
+        chosen = sorted(fresh[i] for i in choose_negatives(heights, _NEGATIVES_PER_ROUND, self.rng))
+        self._mined.update(chosen)
         placed = [
-            (self.features[scene][tile], np.array([key[2:-1] for key in keys]))
-            for (scene, tile), keys in groupby(hardest, lambda key: key[:2])
+            (self.features[scene][tile], np.array([(p.x, p.y, p.pose) for p in places]))
+            for (scene, tile), places in groupby(chosen, lambda place: (place.scene, place.tile))
         ]
         self.footprints = sparse.vstack([self.footprints, self.layout.footprints(placed)], "csr")
-        self.folds = np.append(self.folds, [key[-1] for key in hardest])
+        self.folds = np.append(self.folds, [place.fold for place in chosen])
+
+    def _false_peaks(self, voter: Voter, scene: int) -> dict[_Place, float]:
+        expected = self.task.budget(scene, self.settings.proposals) + len(self.task.truth[scene])
+        peaks = self.proposals(voter, scene, _DEPTH * expected)
+        peaks = peaks[self.task.is_background(scene, peaks[:, :4], _NEGATIVE_IOU)]
+        rows = np.column_stack([peaks[:, TILE:], self.task.folds(scene, peaks[:, :4])]).astype(int)
+        places = (_Place(scene, *row) for row in rows.tolist())
+        return dict(zip(places, peaks[:, SCORE].tolist(), strict=True))

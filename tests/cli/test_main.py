@@ -71,6 +71,7 @@ def test_a_closed_pipe_is_quiet(start, model, many_images):
 def test_ctrl_c_is_quiet(start, model, many_images):
     process = start("detect", model, many_images)
     assert process.stderr.readline() == "detecting ...\n"
+    process.stdout.readline()  # by now the kernels are loaded and detection is under way
     process.send_signal(signal.SIGINT)
     assert process.communicate()[1] == ""
     assert process.returncode == 130
