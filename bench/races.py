@@ -16,7 +16,7 @@ from fasthough.estimator import Estimator
 from fasthough.evaluation.timing import describe_machine
 
 TIMED_IMAGES = 30  # about; spread evenly over a test set
-COMPARED_IMAGES = 30  # at most, with objects; and as many without
+SLIDING_REPEATS = 2  # at most: a pass at the finest stride takes ten seconds
 AVX2 = {
     "NUMBA_CPU_NAME": "haswell",
     "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi,+bmi2,+f16c,+lzcnt,+movbe,+popcnt,-avx512f",
@@ -56,11 +56,11 @@ def sliding(options: Options) -> Iterator[str]:
     """Detection against our sliding window
 
     `fasthough.compare`, against the coarsest stride within one point of the sliding window's best
-    AP. Time and AP are on at most 30 test images with objects and 30 without.
+    AP, on the whole test set.
     """
     rows = []
     for benchmark in map(load, options.among(SHAPES)):
-        test, repeats = _thinned(benchmark.test), options.repeats
+        test, repeats = benchmark.test, min(options.repeats, SLIDING_REPEATS)
         found = fasthough.compare(
             benchmark.train, test, repeats=repeats, min_size=benchmark.min_size
         )
@@ -122,13 +122,6 @@ def _race(detectors: Mapping[Benchmark, Estimator], rivals: Sequence[str], repea
     rows.append(["geometric mean", "", "", *(cell for mean in means for cell in ("", "", mean))])
     columns = (title for name in rivals for title in (f"{name} AP", f"{name} ms", "faster"))
     return table(["", "AP", "ms", *columns], rows)
-
-
-def _thinned(test: fasthough.Dataset) -> fasthough.Dataset:
-    with_objects = [one for one in test if len(one.xyxy)]
-    without = [one for one in test if not len(one.xyxy)]
-    parts = (part[:: -(-len(part) // COMPARED_IMAGES)] for part in (with_objects, without))
-    return fasthough.Dataset(one for part in parts for one in part)
 
 
 if __name__ == "__main__":  # the process that `avx2` starts: repeats, then model files

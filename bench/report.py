@@ -54,7 +54,7 @@ def main(sections: Sequence[Section], arguments: Sequence[str] | None = None) ->
     except MissingDataError as error:
         sys.exit(f"error: {error}")
     except ModuleNotFoundError as error:
-        sys.exit(f"error: {error}; the peers come with: pip install 'fasthough[bench]'")
+        sys.exit(f"error: {error}; the peers come with the extra fasthough[bench]")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -120,7 +120,7 @@ def _connect(address: str) -> "Client":
     try:
         from distributed import Client
     except ImportError:
-        raise ValueError("--dask needs Dask: pip install 'fasthough[dask]'") from None
+        raise ValueError("--dask needs Dask: install the extra fasthough[dask]") from None
     client = Client(address, set_as_default=False)
     if not client.nthreads():
         note(f"Waiting for a worker to join {address}.")

@@ -8,6 +8,7 @@ from fasthough.kernels.jit import kernel
 from fasthough.kernels.simd import (
     FLOATS,
     SHORTS,
+    at,
     cast,
     empty,
     load,
@@ -84,19 +85,25 @@ def edge_points(maps: Floats, height: int, spacing: int, threshold: float) -> In
     """
     across, down = maps.shape[1] // spacing, height // spacing
     points = empty((across * down + 1, 4), np.int32)
-    strength = maps[STRENGTH]
+    # Vectors treat every row as the top of a block, which spares the comparisons any branch.
+    strengths, cells = empty((maps.shape[2],), np.float32), empty((maps.shape[2],), np.int32)
     count = np.uint64(0)
     for block_x in range(across):
+        for top in range(0, height, FLOATS):
+            strongest, cell = spread(-1, np.float32, FLOATS), spread(0, np.int32, FLOATS)
+            for dx in range(spacing):
+                for dy in range(spacing):
+                    values = load(maps, (STRENGTH, block_x * spacing + dx, top + dy), FLOATS)
+                    cell = where(values > strongest, spread(dx << 8 | dy, np.int32, FLOATS), cell)
+                    strongest = maximum(values, strongest)
+            store(strengths, (top,), strongest)
+            store(cells, (top,), cell)
         for block_y in range(down):
-            best, best_x, best_y = np.float32(-1), 0, 0
-            for x in range(block_x * spacing, (block_x + 1) * spacing):
-                for y in range(block_y * spacing, (block_y + 1) * spacing):
-                    value = strength[np.uint64(x), np.uint64(y)]
-                    best_x, best_y = (x, y) if value > best else (best_x, best_y)
-                    best = max(best, value)
-            points[count, 0], points[count, 1] = best_x, best_y
+            offsets = at(cells, (block_y * spacing,))
+            points[count, 0] = block_x * spacing + (offsets >> 8)
+            points[count, 1] = block_y * spacing + (offsets & 255)
             points[count, 2], points[count, 3] = block_x, block_y
-            count += np.uint64(best > threshold)
+            count += np.uint64(at(strengths, (block_y * spacing,)) > threshold)
     return points[:count]
 
 

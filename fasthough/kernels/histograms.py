@@ -17,6 +17,7 @@ from fasthough.kernels.simd import (
     spread,
     sqrt,
     store,
+    total,
     view,
     zeros,
 )
@@ -36,41 +37,54 @@ _CONTRAST_BLURS = ((_ENERGY, _BLURRED, 1), (_BLURRED, _GAIN, 2), (_GAIN, _BLURRE
 @inner
 def _measure(planes: Bytes, n: int, gradients: Floats, cells: Floats) -> None:
     """Each pixel's gradient and its length; each cell's sums of length and colour."""
-    for x in range(0, len(gradients), 2):
-        for y in range(0, gradients.shape[2], SHORTS):
-            energy = spread(0, np.float32, SHORTS)
-            for column in range(x, x + 2):
-                dx, dy = gradient(planes, n, column, y)
+    for x in range(len(gradients)):
+        for run in range(gradients.shape[1]):
+            y, energy = run * SHORTS, spread(0, np.float32, SHORTS)
+            for column in range(2):
+                dx, dy = gradient(planes, n, 2 * x + column, y)
                 gx, gy = cast(dx, np.float32), cast(dy, np.float32)
                 length = sqrt(gx * gx + gy * gy)
-                store(gradients, (column, 0, y), gx)
-                store(gradients, (column, 1, y), gy)
-                store(gradients, (column, 2, y), length)
+                store(gradients, (x, run, column, 0, 0), gx)
+                store(gradients, (x, run, column, 1, 0), gy)
+                store(gradients, (x, run, column, 2, 0), length)
                 energy += length
-            store(cells, (_ENERGY, x // 2, y // 2), pair_sums(energy, 1))
+            store(cells, (_ENERGY, x, y // 2), pair_sums(energy, 1))
             for colour in range(3):
                 plane = min(colour, planes.shape[1] - 1)
-                both = pixels(planes, n, plane, x + 1, y + 1) + pixels(
-                    planes, n, plane, x + 2, y + 1
-                )
-                store(cells, (colour, x // 2, y // 2), pair_sums(both, 1))
+                both = pixels(planes, n, plane, 2 * x + 1, y + 1)
+                both += pixels(planes, n, plane, 2 * x + 2, y + 1)
+                store(cells, (colour, x, y // 2), pair_sums(both, 1))
 
 
 @inner
-def _cell(gradients: Floats, cells: Floats, x: int, y: int, bank: Floats, bits: Ints) -> Floats:
-    """The channels of one 2x2 cell."""
+def _orientations(
+    gradients: Floats, cells: Floats, x: int, y: int, bank: Floats, bits: Ints
+) -> Floats:
+    """The sum of max(p - |g|, 0) / contrast over one 2x2 cell."""
     cos, sin = load(bank, (COS, 0), CHANNELS), load(bank, (SIN, 0), CHANNELS)
     reach = spread(-at(cells, (_ENERGY, x, y)), np.float32, CHANNELS)
     for pixel in range(4):
-        column, row = 2 * x + pixel // 2, 2 * y + pixel % 2
-        along = cos * at(gradients, (column, 0, row)) + sin * at(gradients, (column, 1, row))
-        reach += maximum(
-            view(view(along, np.int32) & bits, np.float32), at(gradients, (column, 2, row))
-        )
-    channels = load(bank, (OFFSET, 0), CHANNELS) * 4
+        run, column, row = y >> 4, pixel >> 1, 2 * (y & 15) + (pixel & 1)
+        along = cos * at(gradients, (x, run, column, 0, row))
+        along += sin * at(gradients, (x, run, column, 1, row))
+        length = at(gradients, (x, run, column, 2, row))
+        reach += maximum(view(view(along, np.int32) & bits, np.float32), length)
+    return reach * at(cells, (_GAIN, x, y))
+
+
+@inner
+def _block(gradients: Floats, cells: Floats, x: int, y: int, bank: Floats, bits: Ints) -> Floats:
+    """The channels of the four cells from x, y on."""
+    edges = spread(0, np.float32, CHANNELS)
+    for cell in range(4):
+        edges += _orientations(gradients, cells, x + (cell >> 1), y + (cell & 1), bank, bits)
+    channels = (
+        edges * load(bank, (GAIN, 0), CHANNELS) + load(bank, (OFFSET, 0), CHANNELS) * BLOCK**2
+    )
     for colour in range(3):
-        channels += load(bank, (RED + colour, 0), CHANNELS) * at(cells, (colour, x, y))
-    return channels + reach * load(bank, (GAIN, 0), CHANNELS) * at(cells, (_GAIN, x, y))
+        amount = total(load(cells, (colour, x, y), 2) + load(cells, (colour, x + 1, y), 2))
+        channels += load(bank, (RED + colour, 0), CHANNELS) * amount
+    return channels
 
 
 @kernel
@@ -92,7 +106,8 @@ def integral_histograms(
     across, down = blocks
     padded = (down * BLOCK + SHORTS - 1) // SHORTS * SHORTS
     integrals = zeros((len(frames), across + 2, down + 2, CHANNELS), np.float32)
-    gradients = empty((across * BLOCK, 3, padded), np.float32)
+    # In runs of a fixed shape, so that a cell's twelve values lie at constant offsets.
+    gradients = empty((across * 2, padded // SHORTS, 2, 3, SHORTS), np.float32)
     cells = empty((_GAIN + 1, across * 2, padded // 2), np.float32)
     bits = cast(load(bank, (UNSIGNED, 0), CHANNELS) * -1, np.int32) & -(2**31) ^ -1
     for n in range(len(frames)):
@@ -110,9 +125,8 @@ def integral_histograms(
                     cells[_GAIN, x, y] = 0
         for x in range(across):
             column = spread(0, np.float32, CHANNELS)
-            for y in range(down * 2):
-                left = _cell(gradients, cells, 2 * x, y, bank, bits)
-                column += left + _cell(gradients, cells, 2 * x + 1, y, bank, bits)
-                before = load(integrals, (n, x, y // 2 + 1, 0), CHANNELS)
-                store(integrals, (n, x + 1, y // 2 + 1, 0), before + column)
+            for y in range(down):
+                column += _block(gradients, cells, 2 * x, 2 * y, bank, bits)
+                before = load(integrals, (n, x, y + 1, 0), CHANNELS)
+                store(integrals, (n, x + 1, y + 1, 0), before + column)
     return integrals

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 if not find_spec("matplotlib"):
     raise ModuleNotFoundError(
-        "pictures need Matplotlib: pip install 'fasthough[plot]'", name="matplotlib"
+        "pictures need Matplotlib: install the extra fasthough[plot]", name="matplotlib"
     )
 
 from fasthough.plots.accuracy import plot_curves, plot_errors
