@@ -4,7 +4,7 @@ import dataclasses
 import inspect
 import os
 from collections.abc import Callable, Generator, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,10 +18,8 @@ from fasthough.model import LARGEST_SIZE, SMALLEST_SIZE, Model
 from fasthough.search.pipeline import Search
 from fasthough.search.scales import override
 from fasthough.settings import Recipe, VerifierSettings
+from fasthough.summary import Summary
 from fasthough.threads import count_workers
-
-if TYPE_CHECKING:
-    from fasthough.training.fit import Summary
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -36,7 +34,7 @@ class Estimator:
     n_jobs: int | None
     random_state: int | None
     verifier_settings: VerifierSettings | None
-    summary_: "Summary"
+    summary_: Summary
     _model: Model | None = None
 
     def fit(

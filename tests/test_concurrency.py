@@ -2,6 +2,7 @@
 
 import multiprocessing
 import pickle
+import subprocess
 import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -14,7 +15,7 @@ import fasthough
 from fasthough import Detector, SlidingWindowDetector
 from fasthough.kernels.intersection import gram_matrix
 from fasthough.threads import map_threads
-from tests.naive.shapes import assert_same
+from tests.naive.shapes import assert_same, shape_scenes
 
 
 def saved_arrays(detector, path):
@@ -98,3 +99,9 @@ def test_a_failure_in_a_thread_reaches_the_caller_and_leaves_no_thread():
     with pytest.raises(ZeroDivisionError):
         map_threads(lambda n: 1 / (n - 30), range(50), 4)
     assert set(threading.enumerate()) <= before
+
+
+def test_unpickling_a_fitted_detector_imports_no_training_code():
+    pickled = pickle.dumps(Detector().fit(*shape_scenes(3, seed=0)))
+    code = "import pickle, sys; pickle.load(sys.stdin.buffer); sys.exit('sklearn' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], input=pickled).returncode == 0

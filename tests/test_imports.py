@@ -18,7 +18,8 @@ LAYERS = [
     "model io.model_file",
     "features voting verify",
     "kernels",
-    "arrays boxes checks dataset detections evaluation io profiling scenes settings threads",
+    "arrays boxes checks dataset detections evaluation io profiling scenes settings threads"
+    " summary",
 ]
 DEPTHS = {part: depth for depth, layer in enumerate(LAYERS) for part in layer.split()}
 ONLY_IN = {

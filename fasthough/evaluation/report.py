@@ -84,13 +84,14 @@ def evaluate(
     Args:
         detections: one for each image, in the order of `dataset`.
         dataset: for each image, an object with `xyxy` and `labels` (and optionally `ignore` and
-            `ignore_labels`). Or plain (n, 4) arrays, and then labels play no part.
+            `ignore_labels`). Or plain (n, 4) arrays. Labels play no part then, or if the
+            detector was trained without them.
         rule: "iou", or the ellipse rule of the UIUC cars at one scale or at many.
         min_iou: the overlap that "iou" asks for. An unmatched detection with this share of its
             area in an ignored region counts neither way.
         classes: score only these; by default, every class that is true or detected.
     """
-    per_image = list(detections)
+    per_image, classes = list(detections), None if classes is None else list(classes)
     if len(per_image) != len(dataset):
         raise ValueError(f"got detections for {len(per_image)} images and truth for {len(dataset)}")
     samples = [one if hasattr(one, "xyxy") else _Unlabelled(one) for one in dataset]
@@ -102,6 +103,10 @@ def evaluate(
         raise ValueError("every detection needs one score, which is not NaN")
     if all(isinstance(sample, _Unlabelled) for sample in samples):
         labels = np.full(len(found), DEFAULT_LABEL)
+    elif set(classes or labels.tolist()) == {DEFAULT_LABEL} and DEFAULT_LABEL not in true_labels:
+        # A detector trained without labels finds objects of any name.
+        true_labels = np.full(len(truth), DEFAULT_LABEL)
+        region_labels = np.full(len(regions), "")
 
     report = Evaluation({}, {}, {})
     for name in np.union1d(true_labels, labels).tolist() if classes is None else classes:

@@ -38,10 +38,8 @@ class Search:
             pixels = read_image(image)
         with stage("halve"):
             pyramid = Pyramid(pixels)
-        candidates = (
-            self.slide(pyramid) if self.stride else self.verify(pyramid, self.vote(pyramid))
-        )
-        classes = zip(self.model.classes, candidates, strict=True)
+        found = self.slide(pyramid) if self.stride else self.verify(pyramid, self.vote(pyramid))
+        classes = zip(self.model.classes, found, strict=True)
         return self.report([survivors(one, pyramid, rows) for one, rows in classes])
 
     @property
@@ -80,12 +78,10 @@ class Search:
 
     def verify(self, pyramid: Pyramid, proposals: Sequence[Floats]) -> list[Floats]:
         """Each class's (n, 7) candidates."""
-        candidates = []
+        candidates, extent = [], (pyramid.width, pyramid.height)
         for one, sizes, peaks in zip(self.model.classes, self.sizes, proposals, strict=True):
-            batch = budget(
-                self.model.proposals, pyramid.width, pyramid.height, sizes[0], len(proposals)
-            )
-            candidates.append(judge(one, pyramid, peaks, sizes, batch, self.workers))
+            first = budget(self.model.proposals, *extent, sizes[0], len(proposals))
+            candidates.append(judge(one, pyramid, peaks, sizes, first, self.workers))
         return candidates
 
     def slide(self, pyramid: Pyramid) -> list[Floats]:

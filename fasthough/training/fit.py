@@ -3,7 +3,6 @@
 import logging
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
 from time import perf_counter
 
 import numpy as np
@@ -14,6 +13,7 @@ from fasthough.model import ClassModel, Model
 from fasthough.profiling import stage
 from fasthough.search.scales import Target, plan_tiles
 from fasthough.settings import Recipe
+from fasthough.summary import Summary
 from fasthough.training.calibration import HeldOut, calibrate
 from fasthough.training.footprints import Layout
 from fasthough.training.inputs import Example
@@ -30,22 +30,6 @@ _log = logging.getLogger(__name__)
 # BLAS is held to one thread, so that the model does not depend on the machine's cores. That
 # limit is the process's: fits take turns, or one would restore what another had set.
 _one_fit = threading.RLock()
-
-
-@dataclass(frozen=True)
-class Summary:
-    """What a fit learned from.
-
-    Attributes:
-        images: how many were read.
-        boxes: how many of each class were learned from.
-        left_out: a line for each thing that was not.
-    """
-
-    images: int
-    boxes: dict[str, int]
-    left_out: tuple[str, ...]
-    seconds: float
 
 
 def fit_model(

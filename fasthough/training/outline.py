@@ -23,6 +23,7 @@ _SHORT_SIDE = 0.4  # of `object_size`: what a thin object keeps at least
 _LONGEST_SIDE, _MOST_BINS = 160, 50  # of a voting pattern: its longer side, and its mean side
 _MAX_POSES = 5
 _FEW_CLASSES = 5
+_SAME_BOX = 0.85  # IoU
 _OVERLAP_SAMPLE = 500  # images, and boxes in each
 
 
@@ -120,7 +121,7 @@ def _overlaps(per_image: Sequence[Floats]) -> tuple[float, float]:
     for image_boxes in [xyxy for xyxy in per_image if len(xyxy)][:_OVERLAP_SAMPLE]:
         xyxy = image_boxes[:_OVERLAP_SAMPLE]
         shared, areas = boxes.intersections(xyxy, xyxy), boxes.areas(xyxy)
-        np.fill_diagonal(shared, 0)
+        shared[boxes.iou(xyxy, xyxy) > _SAME_BOX] = 0  # itself, or an object labelled twice
         unions.append((shared / (areas[:, None] + areas - shared)).max(axis=1))
         insides.append((shared / np.minimum(areas[:, None], areas)).max(axis=1))
     union, inside = (np.quantile(np.concatenate(shares), 0.95) for shares in (unions, insides))

@@ -168,3 +168,11 @@ def test_the_uiuc_ellipse(dx, dy, dw, one_scale, many_scales):
 def test_bad_input_names_its_cause(truth, options, cause):
     with pytest.raises(ValueError, match=cause):
         evaluate([found([LEFT], [1])], truth, **options)
+
+
+def test_unnamed_detections_are_scored_against_named_truth():
+    box = np.array([[0.0, 0, 10, 10]])
+    truth = [Sample(Path("a.png"), box, np.array(["mug"]))]
+    unnamed, misnamed = (Detections(box, np.ones(1), np.array([n])) for n in ("object", "cup"))
+    assert evaluate([unnamed], truth).ap == evaluate([unnamed], truth, classes=["object"]).ap == 1
+    assert evaluate([misnamed], truth).ap == 0

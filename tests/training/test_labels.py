@@ -105,3 +105,10 @@ def test_a_large_set_is_sampled_and_the_rest_never_read(files, monkeypatch):
     summary = Detector().fit(*(part * 100 for part in files)).summary_
     assert (len(read), summary.images, summary.boxes) == (4, 4, {"object": 12})
     assert "sample of 4" in summary.left_out[0]
+
+
+def test_objects_labelled_twice_do_not_loosen_suppression():
+    images, truth = shape_scenes(5, seed=0)
+    twice = [np.vstack([xyxy, xyxy + 0.5]) for xyxy in truth]
+    (once,), (doubled,) = (Detector().fit(images, xyxy).model_.classes for xyxy in (truth, twice))
+    assert (doubled.max_iou, doubled.max_inside) == (once.max_iou, once.max_inside)
