@@ -25,9 +25,11 @@ class Setting(NamedTuple):
     window: int
     c: float
     mirror: bool = False
+    rescale: bool = True  # the test images, so that the window fits the smallest objects
 
     def __str__(self) -> str:
-        return f"{self.window} px, C = {self.c:g}" + ", mirrored" * self.mirror
+        extras = ", mirrored" * self.mirror + ", not rescaled" * (not self.rescale)
+        return f"{self.window} px, C = {self.c:g}{extras}"
 
 
 @dataclass(frozen=True)

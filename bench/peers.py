@@ -27,11 +27,10 @@ CACHE = Path(__file__).parents[1] / "build" / "bench"
 WHOLE_CURVE = -1.0  # the least margin for a curve; 0 is each peer's ordinary threshold
 FIT_SETTING = Setting(80, 10)
 RACE_WINDOW = 64
+_WIDER = [Setting(80, c, rescale=rescale) for c in (3, 10, 40) for rescale in (True, False)]
 SEARCHED = {
-    **dict.fromkeys(SHAPES, (Setting(64, 10), Setting(80, 3), FIT_SETTING, Setting(80, 40))),
-    **dict.fromkeys(CARS, (Setting(64, 10), Setting(80, 10))),
-    "bccd": (Setting(64, 10),),
-    "chess": (Setting(64, 10),),
+    **dict.fromkeys(SHAPES, (Setting(64, 10), *_WIDER)),
+    **dict.fromkeys((*CARS, "bccd", "chess"), (Setting(64, 10), Setting(80, 10))),
     "faces": tuple(Setting(window, c, True) for window in (64, 80) for c in (1, 5, 25)),
 }
 MAX_TRAINING_PIXELS = 20e6  # per class, after rescaling
@@ -57,20 +56,17 @@ def dlib_filter(benchmark: Benchmark, label: str, setting: Setting) -> Fhog:
     # The two car protocols share their training crops.
     trained_on = load("cars") if benchmark.name in CARS else benchmark
     return cached(
-        _key("dlib", trained_on, label, setting),
+        _key("dlib", trained_on, label, setting[:3]),
         lambda: train_fhog(training_scenes(trained_on, label, setting.window), setting),
     )
 
 
 def dlib_found(benchmark: Benchmark, label: str, setting: Setting) -> list[Detections]:
-    """One class in each test image, which is rescaled so that the smallest objects fit."""
+    """One class in each test image."""
 
     def detect() -> list[Detections]:
-        peer, zoom = (
-            dlib_filter(benchmark, label, setting),
-            setting.window / _smallest(benchmark, label),
-        )
-        return run_peer(peer, benchmark.test_images, label, zoom)
+        zoom = setting.window / _smallest(benchmark, label) if setting.rescale else 1
+        return run_peer(dlib_filter(benchmark, label, setting), benchmark.test_images, label, zoom)
 
     # dlib rounds its window to whole cells, which bends the aspect ratio.
     aspect = median_aspect(_class_boxes(benchmark, label))
@@ -171,7 +167,7 @@ def tuning(options: Options) -> Iterator[str]:
     """dlib's settings
 
     For each class, the one of those tried that has the best AP on the test part. Test images
-    are rescaled so that the window fits the smallest objects. The car crops are joined into
+    are, unless stated, rescaled so that the window fits the smallest objects. The car crops are joined into
     mosaics. On bccd and chess, a class trains on at most 20 megapixels after rescaling, taking
     the images that hold it first.
     """
