@@ -167,9 +167,9 @@ def tuning(options: Options) -> Iterator[str]:
     """dlib's settings
 
     For each class, the one of those tried that has the best AP on the test part. Test images
-    are, unless stated, rescaled so that the window fits the smallest objects. The car crops are joined into
-    mosaics. On bccd and chess, a class trains on at most 20 megapixels after rescaling, taking
-    the images that hold it first.
+    are, unless stated, rescaled so that the window fits the smallest objects. The car crops are
+    joined into mosaics. On bccd and chess, a class trains on at most 20 megapixels after
+    rescaling, taking the images that hold it first.
     """
     rows = []
     for benchmark in map(load, options.among(NAMES)):
