@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
-PACKAGE = Path(__file__).parents[1] / "fasthough"
+import fasthough
+
+PACKAGE = Path(fasthough.__file__).parent
 # From the top. A module may import from its own layer and from those below.
 LAYERS = [
     "__main__ cli",
@@ -19,7 +21,7 @@ LAYERS = [
     "features voting verify",
     "kernels",
     "arrays boxes checks dataset detections evaluation io profiling scenes settings threads"
-    " summary",
+    " interrupts summary",
 ]
 DEPTHS = {part: depth for depth, layer in enumerate(LAYERS) for part in layer.split()}
 ONLY_IN = {

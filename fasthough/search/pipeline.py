@@ -8,6 +8,7 @@ import numpy as np
 from fasthough.arrays import Floats, Ints
 from fasthough.detections import Detections
 from fasthough.features.pyramid import Pyramid, Tile
+from fasthough.interrupts import interruptible
 from fasthough.io.images import ImageLike, read_image
 from fasthough.model import Model
 from fasthough.profiling import stage
@@ -33,6 +34,7 @@ class Search:
     stride: float | None = None
     workers: int = 1
 
+    @interruptible
     def __call__(self, image: ImageLike) -> Detections:
         with stage("read"):
             pixels = read_image(image)

@@ -9,6 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from fasthough.features.codebook import Codebook, Features
+from fasthough.interrupts import interruptible
 from fasthough.model import ClassModel, Model
 from fasthough.profiling import stage
 from fasthough.search.scales import Target, plan_tiles
@@ -32,6 +33,7 @@ _log = logging.getLogger(__name__)
 _one_fit = threading.RLock()
 
 
+@interruptible
 def fit_model(
     examples: Sequence[Example], recipe: Recipe, progress: Progress | None = None
 ) -> tuple[Model, Summary]:
