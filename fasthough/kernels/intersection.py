@@ -15,7 +15,7 @@ _ROWS_IN_CACHE = 64
 def table_score(features: Floats, n: int, knots: Floats, slopes: Floats) -> float:
     """The sum over dimensions of h(x), where h(x) = sum over k of slope[k] * min(x, knot[k]).
 
-    A vector unit runs through all the pieces of sixteen tables faster than it looks one up in each.
+    Running through all the pieces of sixteen tables at once needs no gather instruction.
     """
     score = spread(0, np.float32, CHANNELS)
     for cell in range(len(slopes)):
