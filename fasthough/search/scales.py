@@ -38,6 +38,11 @@ def check_enlargement(pyramid: Pyramid, shrink: float) -> None:
     )
 
 
+def _largest_object(pyramid: Pyramid) -> float:
+    """An object may be somewhat larger than the image that shows it."""
+    return 1.25 * math.sqrt(pyramid.width * pyramid.height)
+
+
 def plan_tiles(
     pyramid: Pyramid, codebook: Codebook, targets: Sequence[Target], levels_per_octave: int
 ) -> list[tuple[Tile, list[int]]]:
@@ -47,7 +52,7 @@ def plan_tiles(
     above the smallest size.
     """
     half_level = 2 ** (0.5 / levels_per_octave)
-    largest = 1.25 * math.sqrt(pyramid.width * pyramid.height)
+    largest = _largest_object(pyramid)
     bands = []  # each target's range of image pixels per bin
     for (low, high), bins, _ in targets:
         bands.append((low / bins, min(high, largest) / bins))
@@ -71,7 +76,7 @@ def plan_tiles(
 
 def scan_sizes(pyramid: Pyramid, sizes: Sizes, stride: float) -> list[float]:
     """The sliding window's sizes: as finely spaced as its positions, and centred on the range."""
-    low, high = sizes[0], min(sizes[1], 1.25 * math.sqrt(pyramid.width * pyramid.height))
+    low, high = sizes[0], min(sizes[1], _largest_object(pyramid))
     if low > high:
         return []
     count = max(math.ceil(math.log(high / low) / math.log(1 + 1.5 * stride)), 1)

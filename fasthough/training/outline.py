@@ -13,6 +13,7 @@ from fasthough.model import LARGEST_SIZE, MAX_CLASSES
 from fasthough.search.scales import Sizes, override
 from fasthough.settings import Recipe, VotingSettings
 from fasthough.training.inputs import Example
+from fasthough.voting.table import mean_size
 
 _LEAST_SIDE, _LEAST_SIZE = 3, 6  # pixels; a smaller box is a slip
 _MOST_ASPECT = 40
@@ -58,7 +59,7 @@ class Outline:
     @property
     def bins(self) -> float:
         """The size that objects are scaled to, in bins."""
-        return float(np.sqrt(self.poses.prod(axis=1)).mean())
+        return mean_size(self.poses)
 
     def learnable(self, xyxy: Floats) -> Mask:
         """Which boxes to learn from. The others count neither way."""

@@ -18,6 +18,11 @@ MAX_PLACES = 2**16  # poses times bins
 MAX_BINS = 255  # a side of a voting pattern
 
 
+def mean_size(poses: Floats) -> float:
+    """The size that (poses, 2) sides stand for, which ties a class to its pyramid levels."""
+    return float(np.sqrt(poses.prod(axis=1)).mean())
+
+
 @dataclass(frozen=True, eq=False)
 class VoteTable(Checked):
     """What each word says about the objects around it.
@@ -43,7 +48,7 @@ class VoteTable(Checked):
     @cached_property
     def size(self) -> float:
         """The size of the objects it votes for, in bins."""
-        return float(np.sqrt(self.poses.prod(axis=1)).mean())
+        return mean_size(self.poses)
 
     @cached_property
     def radius(self) -> tuple[int, int]:
