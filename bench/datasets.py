@@ -13,8 +13,8 @@ import numpy as np
 from PIL import Image
 
 from fasthough import Dataset, Detections, Evaluation, Sample, evaluate, load_dataset
-from fasthough.arrays import Bytes
-from fasthough.estimator import Estimator
+from fasthough.api.estimator import Estimator
+from fasthough.data.arrays import Bytes
 from fasthough.evaluation.matching import Rule
 from fasthough.io.images import read_image
 

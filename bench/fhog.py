@@ -11,8 +11,8 @@ import dlib
 import numpy as np
 from PIL import Image
 
-from fasthough import boxes
-from fasthough.arrays import Bytes, Floats
+from fasthough.data import boxes
+from fasthough.data.arrays import Bytes, Floats
 
 Scene = tuple[Bytes, Floats]  # an image and the boxes of one class
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fasthough import Sample, boxes
+from fasthough import Sample
+from fasthough.data import boxes
 
 WIDTH, HEIGHT = 640, 480
 CLASSES = 12

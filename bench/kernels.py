@@ -8,7 +8,7 @@ from bench.limits import Limit, Limits, measure_limits
 from bench.report import Options, main, table
 from bench.subjects import frames, run_all, typical
 from fasthough import profile
-from fasthough.arrays import Bytes
+from fasthough.data.arrays import Bytes
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.edges import CELL
 from fasthough.kernels.histograms import BLOCK, CHANNELS

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from fasthough.arrays import Floats, aligned
+from fasthough.data.arrays import Floats, aligned
 from fasthough.kernels import simd
 from fasthough.kernels.simd import FLOATS
 

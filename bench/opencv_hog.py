@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.svm import LinearSVC
 
 from bench.fhog import Scene, flat, median_aspect, reshaped
-from fasthough import boxes
-from fasthough.arrays import Bytes, Floats
+from fasthough.data import boxes
+from fasthough.data.arrays import Bytes, Floats
 
 CELL = 8  # pixels; also the stride, and the context on each side of a box
 LEVEL_STEP = 1.2  # as in dlib

@@ -17,8 +17,9 @@ from bench.datasets import CARS, NAMES, SHAPES, Benchmark, load
 from bench.fhog import Fhog, Scene, Setting, flat, median_aspect, reshaped, train_fhog
 from bench.opencv_hog import Hog, train_hog
 from bench.report import Options, main, percent, table
-from fasthough import Detections, boxes, evaluate
-from fasthough.arrays import Bytes, Floats
+from fasthough import Detections, evaluate
+from fasthough.data import boxes
+from fasthough.data.arrays import Bytes, Floats
 
 Kept = TypeVar("Kept")
 Peer = Fhog | Hog

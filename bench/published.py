@@ -5,7 +5,8 @@ from statistics import fmean
 import numpy as np
 
 from bench.datasets import CARS, ETHZ, load
-from fasthough import VotingSettings, boxes
+from fasthough import VotingSettings
+from fasthough.data import boxes
 
 # Table 1, in the order of `ETHZ`: recall by method and false positives per image.
 TABLE_1 = {

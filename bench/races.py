@@ -12,7 +12,7 @@ import fasthough
 from bench.datasets import ETHZ, SHAPES, Benchmark, load
 from bench.report import Options, milliseconds, percent, ratio, table
 from bench.subjects import fitted, python, scratch, time_per_image
-from fasthough.estimator import Estimator
+from fasthough.api.estimator import Estimator
 from fasthough.evaluation.timing import describe_machine
 
 TIMED_IMAGES = 30  # about; spread evenly over a test set

@@ -9,7 +9,7 @@ from bench.datasets import CARS, ETHZ, load
 from bench.report import Options, percent, table
 from bench.trials import Design, Figure, Outcome, Trial, per_seed, recall_at, run_together
 from fasthough import VerifierSettings
-from fasthough.settings import Voting
+from fasthough.data.settings import Voting
 
 BASELINES: tuple[Voting, ...] = ("uniform", "naive_bayes")
 METHODS: tuple[Voting, ...] = (*BASELINES, "m2ht", "prism", "prism_gmm")

@@ -11,10 +11,10 @@ from bench.datasets import load
 from bench.report import Options, milliseconds, percent, ratio, table
 from bench.subjects import TYPICAL, VGA, collage, fitted, frames, run_all, time_per_image, typical
 from fasthough import Detector, profile
-from fasthough.arrays import Bytes
+from fasthough.data.arrays import Bytes
 from fasthough.evaluation.timing import time_interleaved
 from fasthough.model import ClassModel
-from fasthough.profiling import stage
+from fasthough.runtime.profiling import stage
 
 SHORT_TASK_REPEATS = 5  # times as many repeats, where a pass takes milliseconds
 

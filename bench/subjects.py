@@ -15,7 +15,7 @@ from PIL import Image
 
 from bench.datasets import Benchmark, load
 from fasthough import Detector
-from fasthough.arrays import Bytes
+from fasthough.data.arrays import Bytes
 from fasthough.evaluation.timing import Timing, time_interleaved
 
 VGA = (640, 480)

@@ -18,8 +18,8 @@ from fasthough import (
     VotingSettings,
     profile,
 )
-from fasthough.estimator import Estimator
-from fasthough.settings import Voting
+from fasthough.api.estimator import Estimator
+from fasthough.data.settings import Voting
 
 TIMED_EVERY = 4  # of the test images
 

@@ -14,11 +14,11 @@ from bench import generated
 from bench.report import Options, main, milliseconds, table
 from bench.subjects import python, scratch
 from fasthough import Detections, Detector, Sample, SlidingWindowDetector
-from fasthough.arrays import Bytes, Floats, Names
-from fasthough.estimator import Estimator
+from fasthough.api.estimator import Estimator
+from fasthough.cli.scenes import make_scenes
+from fasthough.data.arrays import Bytes, Floats, Names
+from fasthough.data.settings import VOTING_METHODS
 from fasthough.evaluation.timing import time_interleaved
-from fasthough.scenes import make_scenes
-from fasthough.settings import VOTING_METHODS
 
 ANNOTATED = {"5 boxes": (1, 5), "100,000 boxes": (2000, 50)}  # images, and boxes in each
 MIN_SIZE = 64

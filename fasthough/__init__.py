@@ -5,36 +5,36 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from fasthough.dataset import Dataset as Dataset
-    from fasthough.dataset import Sample as Sample
-    from fasthough.detections import Detections as Detections
-    from fasthough.detector import Detector as Detector
-    from fasthough.evaluation.comparison import compare as compare
+    from fasthough.api.comparison import compare as compare
+    from fasthough.api.detector import Detector as Detector
+    from fasthough.api.loading import load as load
+    from fasthough.api.sliding_window import SlidingWindowDetector as SlidingWindowDetector
+    from fasthough.api.warming import warmup as warmup
+    from fasthough.data.dataset import Dataset as Dataset
+    from fasthough.data.dataset import Sample as Sample
+    from fasthough.data.detections import Detections as Detections
+    from fasthough.data.settings import VerifierSettings as VerifierSettings
+    from fasthough.data.settings import VotingSettings as VotingSettings
     from fasthough.evaluation.report import Evaluation as Evaluation
     from fasthough.evaluation.report import evaluate as evaluate
     from fasthough.io.annotations import load_dataset as load_dataset
-    from fasthough.loading import load as load
-    from fasthough.profiling import profile as profile
-    from fasthough.settings import VerifierSettings as VerifierSettings
-    from fasthough.settings import VotingSettings as VotingSettings
-    from fasthough.sliding_window import SlidingWindowDetector as SlidingWindowDetector
-    from fasthough.warming import warmup as warmup
+    from fasthough.runtime.profiling import profile as profile
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that importing the package does not import NumPy or Numba.
 _HOMES = {
-    "Dataset": "dataset",
-    "Sample": "dataset",
-    "Detections": "detections",
-    "Detector": "detector",
-    "SlidingWindowDetector": "sliding_window",
-    "VotingSettings": "settings",
-    "VerifierSettings": "settings",
-    "load": "loading",
-    "warmup": "warming",
-    "profile": "profiling",
-    "compare": "evaluation.comparison",
+    "Dataset": "data.dataset",
+    "Sample": "data.dataset",
+    "Detections": "data.detections",
+    "Detector": "api.detector",
+    "SlidingWindowDetector": "api.sliding_window",
+    "VotingSettings": "data.settings",
+    "VerifierSettings": "data.settings",
+    "load": "api.loading",
+    "warmup": "api.warming",
+    "profile": "runtime.profiling",
+    "compare": "api.comparison",
     "Evaluation": "evaluation.report",
     "evaluate": "evaluation.report",
     "load_dataset": "io.annotations",

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import fasthough
-from fasthough.scenes import make_scenes
+from fasthough.cli.scenes import make_scenes
 from tests.naive.shapes import shape_scenes
 
 

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from fasthough import Detections
-from fasthough.batch import detect_stream
+from fasthough.api.batch import detect_stream
 from fasthough.io.images import read_image
 
 

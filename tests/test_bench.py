@@ -5,7 +5,8 @@ import pytest
 from PIL import Image
 
 from bench import datasets, generated, report
-from fasthough import Detections, boxes, load_dataset
+from fasthough import Detections, load_dataset
+from fasthough.data import boxes
 from fasthough.evaluation.timing import Timing
 
 

@@ -14,7 +14,7 @@ import pytest
 import fasthough
 from fasthough import Detector, SlidingWindowDetector
 from fasthough.kernels.intersection import gram_matrix
-from fasthough.threads import map_threads
+from fasthough.runtime.threads import map_threads
 from tests.naive.shapes import assert_same, shape_scenes
 
 

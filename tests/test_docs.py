@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import fasthough
-from fasthough.scenes import make_scenes
+from fasthough.cli.scenes import make_scenes
 from tests.cli.conftest import write_coco
 
 ROOT = Path(__file__).parents[1]

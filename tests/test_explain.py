@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 
-from fasthough import Detector, SlidingWindowDetector, VotingSettings, boxes
+from fasthough import Detector, SlidingWindowDetector, VotingSettings
+from fasthough.cli.scenes import make_scenes
+from fasthough.data import boxes
+from fasthough.data.settings import VOTING_METHODS
 from fasthough.features import pyramid
-from fasthough.scenes import make_scenes
 from fasthough.search.explain import Explanation, word_weights
-from fasthough.settings import VOTING_METHODS
 
 DETECTORS = {
     **{method: Detector(method) for method in VOTING_METHODS},

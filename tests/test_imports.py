@@ -14,20 +14,19 @@ PACKAGE = Path(fasthough.__file__).parent
 LAYERS = [
     "__main__ cli",
     "plots",
-    "__init__ detector sliding_window estimator loading warming batch evaluation.comparison",
+    "__init__ api",
     "training",
     "search",
-    "model io.model_file",
+    "model",
     "features voting verify",
-    "kernels",
-    "arrays boxes checks dataset detections evaluation io profiling scenes settings threads"
-    " interrupts summary",
+    "io evaluation",
+    "data kernels runtime",
 ]
 DEPTHS = {part: depth for depth, layer in enumerate(LAYERS) for part in layer.split()}
 ONLY_IN = {
     "osqp": ["training"],
     "scipy": ["training"],
-    "sklearn": ["training", "scenes"],
+    "sklearn": ["training", "cli.scenes"],
     "matplotlib": ["plots", "cli.pictures"],
     "typer": ["cli"],
     "rich": ["cli"],
@@ -68,7 +67,7 @@ def own_imports(module):
 
 def test_no_module_imports_from_a_higher_layer():
     pairs = [(module, other) for module in MODULES for other in own_imports(module)]
-    assert ("detector", "estimator") in pairs
+    assert ("api.detector", "api.estimator") in pairs
     assert [pair for pair in pairs if depth(pair[1]) < depth(pair[0])] == []
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import fasthough
 from fasthough import Detector, SlidingWindowDetector, VerifierSettings, VotingSettings
-from fasthough.settings import VOTING_METHODS
+from fasthough.data.settings import VOTING_METHODS
 from fasthough.verify.hog import UNSIGNED
 from tests.naive.shapes import assert_same, average_precision
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from fasthough import Detector, boxes
+from fasthough import Detector
+from fasthough.data import boxes
 from tests.naive.shapes import assert_finds, paint, scatter, shape_scenes
 
 

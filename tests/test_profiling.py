@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numba
 import pytest
 
-from fasthough import Detector, profile, profiling
+from fasthough import Detector, profile
 from fasthough.features.pyramid import Pyramid
-from fasthough.profiling import stage
+from fasthough.runtime import profiling
+from fasthough.runtime.profiling import stage
 from tests.naive.shapes import assert_same
 
 

@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from fasthough import Detector, SlidingWindowDetector, VerifierSettings, VotingSettings, boxes
-from fasthough.settings import VOTING_METHODS
+from fasthough import Detector, SlidingWindowDetector, VerifierSettings, VotingSettings
+from fasthough.data import boxes
+from fasthough.data.settings import VOTING_METHODS
 from tests.naive.shapes import assert_well_formed, paint
 
 SIDES = [1, 2, 3, 7, 15, 16, 17, 31, 32, 33, 63, 64, 65, 97, 130]

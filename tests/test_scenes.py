@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from fasthough.boxes import aspects, iou, sizes
-from fasthough.scenes import make_scenes
+from fasthough.cli.scenes import make_scenes
+from fasthough.data.boxes import aspects, iou, sizes
 
 
 @pytest.mark.parametrize("size", [(640, 480), (160, 300)])

@@ -14,7 +14,7 @@ from fasthough.cli.pictures import prepare_picture, save_picture
 from fasthough.cli.terminal import counted, print_table, progress_bar, say
 
 if TYPE_CHECKING:
-    from fasthough.evaluation.comparison import Comparison
+    from fasthough.api.comparison import Comparison
 
 
 def bench(
@@ -39,7 +39,7 @@ def bench(
     plot: Plot = None,
 ) -> None:
     """Race the two-stage detector against the sliding window, on your data."""
-    from fasthough.evaluation.comparison import STRIDES, compare
+    from fasthough.api.comparison import STRIDES, compare
 
     training_set = load_split(train, None, TRAINING_SPLITS, classes)
     test_set = load_split(test, None, TEST_SPLITS, classes)

@@ -26,8 +26,8 @@ def demo(
 
     import fasthough
     from fasthough.cli.drawing import draw_detections
+    from fasthough.cli.scenes import LABEL, make_scenes
     from fasthough.evaluation.timing import time_interleaved
-    from fasthough.scenes import LABEL, make_scenes
 
     say("These scenes are generated: drawn teapots among mugs and bottles, on two photographs.")
     images, boxes = make_scenes(_TEST_SCENES + scenes, seed=seed)

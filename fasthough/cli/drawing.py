@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from fasthough.cli.terminal import plain
-from fasthough.detections import Detections
+from fasthough.data.detections import Detections
 from fasthough.io.images import ImageLike, read_image
 
 _GOLDEN_ANGLE = 137.5  # degrees of hue between classes, which keeps any number of them apart

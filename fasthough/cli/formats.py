@@ -11,7 +11,7 @@ from fasthough.cli.inputs import full_path
 from fasthough.cli.terminal import note, plain
 
 if TYPE_CHECKING:
-    from fasthough.detections import Detections
+    from fasthough.data.detections import Detections
 
 Results: TypeAlias = Iterable[tuple[Path, "Detections"]]
 

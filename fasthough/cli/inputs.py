@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from fasthough.cli.terminal import Progress, counted, note
 
 if TYPE_CHECKING:
-    from fasthough.dataset import Dataset
-    from fasthough.detections import Detections
+    from fasthough.data.dataset import Dataset
+    from fasthough.data.detections import Detections
 
 # In order of preference. Training falls back on the validation split so as to spare the test one.
 TRAINING_SPLITS = ("train", "trainval", "val")

@@ -12,8 +12,8 @@ from fasthough.cli.outputs import prepare, protect
 from fasthough.cli.terminal import MAX_WARNINGS, counted, print_table, progress_bar, say
 
 if TYPE_CHECKING:
-    from fasthough.dataset import Dataset
-    from fasthough.estimator import Estimator
+    from fasthough.api.estimator import Estimator
+    from fasthough.data.dataset import Dataset
 
 
 def train(

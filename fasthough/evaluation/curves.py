@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from fasthough.arrays import Floats, Ints, Mask
+from fasthough.data.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True, eq=False)

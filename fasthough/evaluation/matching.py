@@ -7,8 +7,8 @@ from typing import Literal, Self, TypeAlias
 
 import numpy as np
 
-from fasthough.arrays import Floats, Ints, Mask
-from fasthough.boxes import areas, centres, sides
+from fasthough.data.arrays import Floats, Ints, Mask
+from fasthough.data.boxes import areas, centres, sides
 
 Rule: TypeAlias = Literal["iou", "uiuc", "uiuc_scale"]
 # How well each found box fits the true box in the same row; negative when not well enough.

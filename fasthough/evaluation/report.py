@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fasthough.arrays import Floats, Mask, Names
-from fasthough.dataset import DEFAULT_LABEL
-from fasthough.detections import Detections
+from fasthough.data.arrays import Floats, Mask, Names
+from fasthough.data.dataset import DEFAULT_LABEL
+from fasthough.data.detections import Detections
 from fasthough.evaluation.curves import Curve
 from fasthough.evaluation.matching import UNMATCHED, Placed, Rule, covered, match
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasthough.arrays import Floats, Ints
-from fasthough.checks import Checked, own_array, require
+from fasthough.data.arrays import Floats, Ints
 from fasthough.features.pyramid import Pyramid, Tile
 from fasthough.kernels.describe import DIMENSIONS, SAMPLES, geometric_blur
 from fasthough.kernels.edges import CELL, ORIENTATIONS, oriented_edges
 from fasthough.kernels.match import MAX_WORDS, WORD_GROUP, nearest_words, soft_words
 from fasthough.kernels.tile import tile_words
-from fasthough.profiling import is_profiling, stage
+from fasthough.runtime.checks import Checked, own_array, require
+from fasthough.runtime.profiling import is_profiling, stage
 
 SOFT_MATCHES = 5  # words that a descriptor can activate
 

@@ -6,10 +6,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from fasthough.arrays import Bytes, Floats
-from fasthough.checks import require
+from fasthough.data.arrays import Bytes, Floats
 from fasthough.io.images import MAX_PIXELS
 from fasthough.kernels.resample import MIN_WIDTH, OCTAVES, halve, resample
+from fasthough.runtime.checks import require
 
 TILE_PIXELS = 768  # the longest side of a tile's core
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFile, ImageMode, UnidentifiedImageError
 
-from fasthough.arrays import Bytes
+from fasthough.data.arrays import Bytes
 
 ImageLike: TypeAlias = str | os.PathLike[str] | Image.Image | NDArray[Any]
 

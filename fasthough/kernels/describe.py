@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fasthough.arrays import Floats, Ints
+from fasthough.data.arrays import Floats, Ints
 from fasthough.kernels.edges import ORIENTATIONS
 from fasthough.kernels.jit import inner, kernel
 from fasthough.kernels.simd import empty, load, maximum, minimum, store, total

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fasthough.arrays import Bytes, Floats, Ints
+from fasthough.data.arrays import Bytes, Floats, Ints
 from fasthough.kernels.filters import gradient, smooth
 from fasthough.kernels.jit import kernel
 from fasthough.kernels.simd import (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fasthough.arrays import Bytes, Floats, Ints
+from fasthough.data.arrays import Bytes, Floats, Ints
 from fasthough.kernels.filters import gradient, pixels, smooth
 from fasthough.kernels.jit import inner, kernel
 from fasthough.kernels.simd import (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fasthough.arrays import Floats
+from fasthough.data.arrays import Floats
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.jit import inner, kernel
 from fasthough.kernels.simd import FLOATS, empty, load, minimum, spread, total

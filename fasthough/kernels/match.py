@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fasthough.arrays import Floats, Ints
+from fasthough.data.arrays import Floats, Ints
 from fasthough.kernels.describe import DIMENSIONS
 from fasthough.kernels.jit import inner, kernel
 from fasthough.kernels.simd import (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fasthough.arrays import Floats, Ints
+from fasthough.data.arrays import Floats, Ints
 from fasthough.kernels.jit import brief_kernel
 from fasthough.kernels.simd import empty, zeros
 

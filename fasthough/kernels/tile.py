@@ -1,6 +1,6 @@
 """From pixels to nearest words in one call."""
 
-from fasthough.arrays import Bytes, Floats, Ints
+from fasthough.data.arrays import Bytes, Floats, Ints
 from fasthough.kernels.describe import geometric_blur
 from fasthough.kernels.edges import CELL, oriented_edges
 from fasthough.kernels.jit import kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fasthough.arrays import Floats, Ints
+from fasthough.data.arrays import Floats, Ints
 from fasthough.kernels.jit import brief_kernel, inner, kernel
 from fasthough.kernels.simd import FLOATS, any_lane, empty, load, spread, store, zeros
 

@@ -7,7 +7,7 @@ window adds on each side. Boxes are in image pixels, and `frames` place the hist
 
 import numpy as np
 
-from fasthough.arrays import Floats, Ints
+from fasthough.data.arrays import Floats, Ints
 from fasthough.kernels.histograms import BLOCK, CHANNELS
 from fasthough.kernels.intersection import table_score
 from fasthough.kernels.jit import inner, kernel

@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fasthough import boxes
-from fasthough.arrays import Floats
-from fasthough.checks import require, require_number
+from fasthough.data import boxes
+from fasthough.data.arrays import Floats
 from fasthough.evaluation.report import Evaluation, Scored
 from fasthough.io.images import read_image
 from fasthough.plots import style
+from fasthough.runtime.checks import require, require_number
 
 _COLUMNS = 6
 _LEAST_FPPI = 1.5  # of the axis, which also reaches every marked threshold

@@ -6,10 +6,10 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Normalize, hsv_to_rgb
 from matplotlib.figure import Figure
 
-from fasthough import boxes
-from fasthough.arrays import Floats, Mask
-from fasthough.detections import Detections
-from fasthough.estimator import Estimator
+from fasthough.api.estimator import Estimator
+from fasthough.data import boxes
+from fasthough.data.arrays import Floats, Mask
+from fasthough.data.detections import Detections
 from fasthough.features.codebook import Features
 from fasthough.features.pyramid import Tile
 from fasthough.io.images import ImageLike

@@ -9,10 +9,10 @@ from matplotlib.colors import BoundaryNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullFormatter
 
-from fasthough.checks import require
-from fasthough.evaluation.comparison import Comparison
+from fasthough.api.comparison import Comparison
 from fasthough.plots import style
-from fasthough.profiling import Profile
+from fasthough.runtime.checks import require
+from fasthough.runtime.profiling import Profile
 
 
 def plot_comparison(comparison: Comparison) -> Figure:

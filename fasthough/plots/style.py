@@ -11,7 +11,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from fasthough.arrays import Bytes, Floats
+from fasthough.data.arrays import Bytes, Floats
 
 SIGNED = "RdBu_r"  # red for, blue against
 GOOD, BAD, ACCENT = "#00c853", "#ff1744", "#ffd600"

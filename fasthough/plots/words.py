@@ -9,13 +9,13 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
-from fasthough import boxes
-from fasthough.arrays import Floats, Ints
-from fasthough.checks import require, require_number
-from fasthough.estimator import Estimator
+from fasthough.api.estimator import Estimator
+from fasthough.data import boxes
+from fasthough.data.arrays import Floats, Ints
 from fasthough.features.codebook import Codebook
 from fasthough.kernels.edges import CELL, ORIENTATIONS
 from fasthough.plots import style
+from fasthough.runtime.checks import require, require_number
 from fasthough.search.explain import vote_tables, word_weights
 from fasthough.voting.table import VoteTable
 

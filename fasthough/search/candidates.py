@@ -9,14 +9,14 @@ from functools import partial
 
 import numpy as np
 
-from fasthough.arrays import Floats, Ints
+from fasthough.data.arrays import Floats, Ints
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.suppress import suppressors
 from fasthough.kernels.vote import PEAK_COLUMNS, SCORE
 from fasthough.model import ClassModel
-from fasthough.profiling import stage
+from fasthough.runtime.profiling import stage
+from fasthough.runtime.threads import map_threads
 from fasthough.search.scales import Sizes, check_enlargement, scan_sizes
-from fasthough.threads import map_threads
 
 LOG_ODDS, VERIFIER, VOTES = 4, 5, 6
 _SAME_PROPOSAL = 0.65  # IoU; local search would take two such boxes to the same place

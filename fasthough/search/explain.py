@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasthough import boxes
-from fasthough.arrays import Floats, Ints
-from fasthough.checks import require
+from fasthough.data import boxes
+from fasthough.data.arrays import Floats, Ints
 from fasthough.features.codebook import Features
 from fasthough.features.pyramid import Pyramid, Tile
 from fasthough.io.images import ImageLike, read_image
@@ -14,6 +13,7 @@ from fasthough.kernels.ascend import AMPLITUDE
 from fasthough.kernels.edges import CELL, ORIENTATIONS
 from fasthough.kernels.vote import BIN_X, POSE, SCORE, TILE, trace_voters
 from fasthough.model import Model
+from fasthough.runtime.checks import require
 from fasthough.search.candidates import VOTES, survivors
 from fasthough.search.pipeline import Search
 from fasthough.voting.mixtures import gaussians

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fasthough.arrays import Floats, Ints
-from fasthough.detections import Detections
+from fasthough.data.arrays import Floats, Ints
+from fasthough.data.detections import Detections
 from fasthough.features.pyramid import Pyramid, Tile
-from fasthough.interrupts import interruptible
 from fasthough.io.images import ImageLike, read_image
 from fasthough.model import Model
-from fasthough.profiling import stage
+from fasthough.runtime.interrupts import interruptible
+from fasthough.runtime.profiling import stage
+from fasthough.runtime.threads import map_threads
 from fasthough.search.candidates import LOG_ODDS, budget, judge, propose, rivals, slide, survivors
 from fasthough.search.scales import Sizes, Target, override, plan_tiles
-from fasthough.threads import map_threads
 
 _LINEAR_ODDS = 20.0  # log odds beyond this are compressed, so that scores never round into ties
 

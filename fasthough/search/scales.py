@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from fasthough.checks import require
 from fasthough.features.codebook import Codebook
 from fasthough.features.pyramid import Pyramid, Tile
 from fasthough.model import LARGEST_SIZE, SMALLEST_SIZE
+from fasthough.runtime.checks import require
 
 MAX_SEARCH_PIXELS = 400_000_000  # of the finest level, after any enlarging
 Sizes = tuple[float, float]

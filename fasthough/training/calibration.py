@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from fasthough.arrays import Floats, Ints, Mask
+from fasthough.data.arrays import Floats, Ints, Mask
 from fasthough.evaluation.curves import Curve
 from fasthough.search.candidates import rivals
 

@@ -8,13 +8,13 @@ from time import perf_counter
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from fasthough.data.settings import Recipe
+from fasthough.data.summary import Summary
 from fasthough.features.codebook import Codebook, Features
-from fasthough.interrupts import interruptible
 from fasthough.model import ClassModel, Model
-from fasthough.profiling import stage
+from fasthough.runtime.interrupts import interruptible
+from fasthough.runtime.profiling import stage
 from fasthough.search.scales import Target, plan_tiles
-from fasthough.settings import Recipe
-from fasthough.summary import Summary
 from fasthough.training.calibration import HeldOut, calibrate
 from fasthough.training.footprints import Layout
 from fasthough.training.inputs import Example

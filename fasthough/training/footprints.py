@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from fasthough.arrays import Floats, Ints, Mask
+from fasthough.data.arrays import Floats, Ints, Mask
 from fasthough.features.codebook import Features
 from fasthough.kernels.vote import trace_voters
 

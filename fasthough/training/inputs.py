@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fasthough.arrays import Floats, Names
-from fasthough.checks import require
-from fasthough.dataset import DEFAULT_LABEL, Sample
+from fasthough.data.arrays import Floats, Names
+from fasthough.data.dataset import DEFAULT_LABEL, Sample
 from fasthough.io.images import ImageLike
+from fasthough.runtime.checks import require
 
 
 class Example(NamedTuple):

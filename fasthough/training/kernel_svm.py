@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.svm import SVC
 
-from fasthough.arrays import Floats, Mask, aligned
+from fasthough.data.arrays import Floats, Mask, aligned
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.intersection import KNOTS, gram_matrix
 from fasthough.verify.svm import ExactSvm

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fasthough.arrays import Floats
+from fasthough.data.arrays import Floats
+from fasthough.data.settings import Recipe
 from fasthough.evaluation.matching import UNMATCHED, Placed, covered, match
 from fasthough.features.codebook import Codebook, Features
 from fasthough.model import ClassModel, Scoring
-from fasthough.profiling import stage
+from fasthough.runtime.profiling import stage
 from fasthough.search.candidates import LOG_ODDS, VERIFIER, judge, slide, suppress, survivors
 from fasthough.search.scales import Sizes
-from fasthough.settings import Recipe
 from fasthough.training.calibration import PRIOR, Calibration, HeldOut
 from fasthough.training.progress import Tick
 from fasthough.training.task import FOLDS, Task

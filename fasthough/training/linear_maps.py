@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fasthough.arrays import Floats
+from fasthough.data.arrays import Floats
 from fasthough.training.footprints import Layout
 
 _POSE_SHARING = 0.7  # poses this far apart in log aspect still learn from each other

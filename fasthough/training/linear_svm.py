@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 from scipy import optimize, sparse
 
-from fasthough.arrays import Floats
+from fasthough.data.arrays import Floats
 from fasthough.training.footprints import Labelled
 
 _ITERATIONS = 25  # the ranking settles long before the objective does

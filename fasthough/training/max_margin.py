@@ -6,7 +6,7 @@ import numpy as np
 import osqp
 from scipy import optimize, sparse
 
-from fasthough.arrays import Floats, Mask
+from fasthough.data.arrays import Floats, Mask
 
 _ROUNDING = 0.1  # width of the corner of the hinge in the first guess
 _NEAREST = 20  # examples of each sign that join the working set however far from the margin

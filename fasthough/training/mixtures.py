@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasthough.arrays import Floats
+from fasthough.data.arrays import Floats
 from fasthough.kernels.ascend import AMPLITUDE, MEAN, PRECISION
 from fasthough.training.footprints import Labelled, Layout
 from fasthough.training.linear_svm import signed_weights

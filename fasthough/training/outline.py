@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fasthough import boxes
-from fasthough.arrays import Floats, Mask
-from fasthough.checks import require
+from fasthough.data import boxes
+from fasthough.data.arrays import Floats, Mask
+from fasthough.data.settings import Recipe, VotingSettings
 from fasthough.model import LARGEST_SIZE, MAX_CLASSES
+from fasthough.runtime.checks import require
 from fasthough.search.scales import Sizes, override
-from fasthough.settings import Recipe, VotingSettings
 from fasthough.training.inputs import Example
 from fasthough.voting.table import mean_size
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from typing import TypeVar
 
-from fasthough.threads import map_threads
+from fasthough.runtime.threads import map_threads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

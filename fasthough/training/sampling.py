@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasthough import boxes
-from fasthough.arrays import Floats
-from fasthough.checks import require
+from fasthough.data import boxes
+from fasthough.data.arrays import Floats
 from fasthough.features.pyramid import Pyramid
 from fasthough.io.images import read_image
+from fasthough.runtime.checks import require
 from fasthough.training.inputs import Example
 from fasthough.training.outline import Outline
 from fasthough.training.progress import Progress

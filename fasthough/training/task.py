@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fasthough import boxes
-from fasthough.arrays import Floats, Ints, Mask
+from fasthough.data import boxes
+from fasthough.data.arrays import Floats, Ints, Mask
 from fasthough.search.candidates import budget
 from fasthough.search.scales import Sizes
 from fasthough.training.outline import Outline

@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fasthough import boxes
-from fasthough.arrays import Floats, Ints
-from fasthough.checks import require
+from fasthough.data import boxes
+from fasthough.data.arrays import Floats, Ints
+from fasthough.data.settings import VerifierSettings
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.histograms import CHANNELS
-from fasthough.profiling import stage
-from fasthough.settings import VerifierSettings
+from fasthough.runtime.checks import require
+from fasthough.runtime.profiling import stage
 from fasthough.training.kernel_svm import choose_knots, intersection_gram, train_svm
 from fasthough.training.sampling import Crop
 from fasthough.training.task import Task, choose_negatives

@@ -7,13 +7,13 @@ import numpy as np
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
-from fasthough import boxes
-from fasthough.arrays import Floats
-from fasthough.checks import require
+from fasthough.data import boxes
+from fasthough.data.arrays import Floats
+from fasthough.data.settings import Recipe
 from fasthough.features.codebook import Codebook
 from fasthough.kernels.describe import DIMENSIONS, SAMPLES
 from fasthough.kernels.edges import CELL, ORIENTATIONS, STRENGTH
-from fasthough.settings import Recipe
+from fasthough.runtime.checks import require
 from fasthough.training.sampling import Crop
 from fasthough.training.task import Task
 

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from fasthough import boxes
-from fasthough.arrays import Floats, Ints, Mask
+from fasthough.data import boxes
+from fasthough.data.arrays import Floats, Ints, Mask
+from fasthough.data.settings import Recipe
 from fasthough.features.codebook import Codebook, Features
 from fasthough.features.pyramid import Tile
 from fasthough.kernels.vote import PEAK_COLUMNS, SCORE, TILE
-from fasthough.profiling import stage
+from fasthough.runtime.profiling import stage
 from fasthough.search.candidates import best_first, propose
-from fasthough.settings import Recipe
 from fasthough.training.footprints import Labelled, Layout
 from fasthough.training.progress import Tick
 from fasthough.training.sampling import Crop

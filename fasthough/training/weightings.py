@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from fasthough.arrays import Floats
-from fasthough.settings import VotingSettings
+from fasthough.data.arrays import Floats
+from fasthough.data.settings import VotingSettings
 from fasthough.training.footprints import Labelled, Layout
 from fasthough.training.linear_maps import LinearMap, soft_matching, spatial_pyramid
 from fasthough.training.linear_svm import signed_weights

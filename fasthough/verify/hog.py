@@ -6,13 +6,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from fasthough.arrays import Floats, Ints, aligned
-from fasthough.checks import Checked, require, require_number
+from fasthough.data.arrays import Floats, Ints, aligned
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels import histograms
 from fasthough.kernels.histograms import BLOCK, CHANNELS, integral_histograms
 from fasthough.kernels.windows import window_features
-from fasthough.profiling import stage
+from fasthough.runtime.checks import Checked, require, require_number
+from fasthough.runtime.profiling import stage
 
 LEVELS = 4
 UNSIGNED, SIGNED, LIGHTNESS, HUES = slice(0, 9), slice(9, 13), 13, slice(14, 16)

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from fasthough.arrays import Floats
-from fasthough.checks import ANY, Checked, own_array, require
+from fasthough.data.arrays import Floats
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.intersection import KNOTS, exact_scores, table_scores
+from fasthough.runtime.checks import ANY, Checked, own_array, require
 
 
 def _checked(features: Floats, cells: int) -> Floats:

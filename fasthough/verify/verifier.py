@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fasthough import boxes
-from fasthough.arrays import Floats
-from fasthough.checks import require, require_number
+from fasthough.data import boxes
+from fasthough.data.arrays import Floats
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.histograms import BLOCK
 from fasthough.kernels.windows import local_search, scan
-from fasthough.profiling import stage
+from fasthough.runtime.checks import require, require_number
+from fasthough.runtime.profiling import stage
 from fasthough.verify.hog import PyramidHog
 from fasthough.verify.svm import ExactSvm, TableSvm
 

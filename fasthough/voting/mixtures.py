@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fasthough import boxes
-from fasthough.arrays import Floats
-from fasthough.checks import ANY, Checked, own_array, require
+from fasthough.data import boxes
+from fasthough.data.arrays import Floats
 from fasthough.features.codebook import Features
 from fasthough.kernels.ascend import AMPLITUDE, MEAN, PRECISION, ascend
 from fasthough.kernels.vote import BIN_X, POSE, SCORE, trace_voters
-from fasthough.profiling import stage
+from fasthough.runtime.checks import ANY, Checked, own_array, require
+from fasthough.runtime.profiling import stage
 
 
 def gaussians(components: Floats, invariants: Floats) -> Floats:

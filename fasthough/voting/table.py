@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from fasthough.arrays import Floats, aligned
-from fasthough.checks import ANY, MAX_MAGNITUDE, Checked, own_array, require
+from fasthough.data.arrays import Floats, aligned
 from fasthough.features.codebook import Features
 from fasthough.kernels.simd import FLOATS
 from fasthough.kernels.vote import cast_votes, find_peaks
-from fasthough.profiling import stage
+from fasthough.runtime.checks import ANY, MAX_MAGNITUDE, Checked, own_array, require
+from fasthough.runtime.profiling import stage
 from fasthough.voting.mixtures import Mixtures
 
 MAX_POSES = 32

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from fasthough.cli import main
-from fasthough.scenes import make_scenes
+from fasthough.cli.scenes import make_scenes
 
 Run = namedtuple("Run", "status out err")
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from fasthough import Dataset, Sample
-from fasthough.evaluation.comparison import Comparison, Contender, compare
+from fasthough.api.comparison import Comparison, Contender, compare
 from fasthough.evaluation.timing import Timing
 
 

@@ -6,7 +6,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from fasthough import Detections, Sample, evaluate
-from fasthough.boxes import areas, around, sides
+from fasthough.data.boxes import areas, around, sides
 
 LEFT, RIGHT, NOWHERE = [0, 0, 10, 10], [20, 0, 30, 10], [50, 50, 60, 60]
 NAMES = ["cat", "dog"]

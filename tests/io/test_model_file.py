@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 import fasthough
-from fasthough.io import model_file
-from fasthough.io.model_file import FORMAT_VERSION, MAX_BYTES
+from fasthough.model import file as model_file
+from fasthough.model.file import FORMAT_VERSION, MAX_BYTES
 from tests.naive.shapes import assert_finds, assert_same
 
 CLASS = "model.classes.0"

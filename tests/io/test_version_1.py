@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import fasthough
-from fasthough import boxes
+from fasthough.data import boxes
 
 FOLDER = Path(__file__).with_name("version_1")
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fasthough import boxes
+from fasthough.data import boxes
 from fasthough.kernels.suppress import suppressors
 from tests.naive import scores as naive
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fasthough import boxes
+from fasthough.data import boxes
 from fasthough.kernels.vote import BIN_X, SCORE, TILE, trace_voters
 from fasthough.voting.table import VoteTable
 from tests.naive import words as naive

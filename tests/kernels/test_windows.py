@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fasthough import boxes
+from fasthough.data import boxes
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.intersection import KNOTS
 from fasthough.kernels.windows import local_search, scan, window_features

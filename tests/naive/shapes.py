@@ -3,7 +3,8 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
-from fasthough import boxes, evaluate
+from fasthough import evaluate
+from fasthough.data import boxes
 
 # Outlines within the unit square, each touching all four sides.
 OUTLINES = {

@@ -8,10 +8,10 @@ import pytest
 
 import fasthough
 from fasthough import Detections, Detector, Sample, plots
-from fasthough.evaluation.comparison import Comparison, Contender
+from fasthough.api.comparison import Comparison, Contender
+from fasthough.cli.scenes import make_scenes
 from fasthough.evaluation.timing import Timing
 from fasthough.plots.style import literal
-from fasthough.scenes import make_scenes
 from fasthough.search.explain import Explanation
 
 NAME = r"_$\bad{$"  # not valid mathtext, and hidden from a legend by default

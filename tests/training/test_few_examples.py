@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fasthough import Detector, SlidingWindowDetector
-from fasthough.settings import VOTING_METHODS
+from fasthough.data.settings import VOTING_METHODS
 from tests.naive.shapes import NO_BOXES, assert_finds, average_precision, shape_scenes
 
 

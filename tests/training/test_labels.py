@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fasthough import Detector, Sample, boxes
+from fasthough import Detector, Sample
+from fasthough.data import boxes
 from fasthough.training import sampling
 from fasthough.training.task import Task
 from tests.naive.shapes import assert_finds, assert_same, shape_scenes

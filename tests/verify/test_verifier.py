@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fasthough import boxes
+from fasthough.data import boxes
 from fasthough.features.pyramid import Pyramid
 from fasthough.verify.hog import LIGHTNESS, UNSIGNED, PyramidHog
 

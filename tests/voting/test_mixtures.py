@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fasthough import Detector, VotingSettings, boxes
+from fasthough import Detector, VotingSettings
+from fasthough.data import boxes
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.ascend import AMPLITUDE
 from fasthough.kernels.vote import SCORE

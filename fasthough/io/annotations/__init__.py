@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from fasthough.dataset import DEFAULT_LABEL, Dataset
+from fasthough.data.dataset import DEFAULT_LABEL, Dataset
 from fasthough.io.annotations.finding import Finder
 from fasthough.io.annotations.recognition import find_parts
 from fasthough.io.annotations.records import Contents, Part, Record, class_name

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from fasthough.arrays import Floats, Names
-from fasthough.dataset import DEFAULT_LABEL, Sample
+from fasthough.data.arrays import Floats, Names
+from fasthough.data.dataset import DEFAULT_LABEL, Sample
 from fasthough.io.annotations.finding import Finder, folded, steps_of
 from fasthough.io.annotations.records import Box, Corners, Record, Units
 from fasthough.io.images import Header, read_header

@@ -2,10 +2,10 @@
 
 import os
 
-from fasthough.detector import Detector
-from fasthough.io.model_file import read_model
-from fasthough.settings import VerifierSettings, VotingSettings
-from fasthough.sliding_window import SlidingWindowDetector
+from fasthough.api.detector import Detector
+from fasthough.api.sliding_window import SlidingWindowDetector
+from fasthough.data.settings import VerifierSettings, VotingSettings
+from fasthough.model.file import read_model
 
 _KINDS = {"Detector": Detector, "SlidingWindowDetector": SlidingWindowDetector}
 _SETTINGS = {"voting_settings": VotingSettings, "verifier_settings": VerifierSettings}

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fasthough.arrays import Floats
-from fasthough.checks import require, require_number
+from fasthough.data.arrays import Floats
 from fasthough.features.codebook import Codebook
+from fasthough.runtime.checks import require, require_number
 from fasthough.verify.verifier import Verifier
 from fasthough.voting.mixtures import Mixtures
 from fasthough.voting.table import VoteTable

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fasthough.arrays import Floats, Names
+from fasthough.data.arrays import Floats, Names
 
 
 @dataclass(frozen=True, eq=False)

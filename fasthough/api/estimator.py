@@ -8,18 +8,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from fasthough.arrays import Names
-from fasthough.checks import require, require_number
-from fasthough.dataset import Sample
-from fasthough.detections import Detections
+from fasthough.data.arrays import Names
+from fasthough.data.dataset import Sample
+from fasthough.data.detections import Detections
+from fasthough.data.settings import Recipe, VerifierSettings
+from fasthough.data.summary import Summary
 from fasthough.io.images import ImageLike
-from fasthough.io.model_file import write_model
 from fasthough.model import LARGEST_SIZE, SMALLEST_SIZE, Model
+from fasthough.model.file import write_model
+from fasthough.runtime.checks import require, require_number
+from fasthough.runtime.threads import count_workers
 from fasthough.search.pipeline import Search
 from fasthough.search.scales import override
-from fasthough.settings import Recipe, VerifierSettings
-from fasthough.summary import Summary
-from fasthough.threads import count_workers
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -96,7 +96,7 @@ class Estimator:
             executor: a `concurrent.futures.Executor` or a Dask `Client`, in place of `n_jobs`.
             return_errors: yield an unreadable image's exception in its place, and carry on.
         """
-        from fasthough.batch import detect_stream
+        from fasthough.api.batch import detect_stream
 
         require(not isinstance(images, str | os.PathLike), "detect_many takes several images")
         search = self.search(threshold, min_size, max_size)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from fasthough.checks import require, require_number
+from fasthough.runtime.checks import require, require_number
 
 Voting = Literal["m2ht", "uniform", "naive_bayes", "prism", "prism_gmm"]
 VOTING_METHODS: tuple[str, ...] = get_args(Voting)

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from fasthough.checks import MAX_MAGNITUDE, require, require_number
 from fasthough.model import Model
+from fasthough.runtime.checks import MAX_MAGNITUDE, require, require_number
 
 FORMAT_VERSION = 1
 MAX_BYTES = 1 << 30  # of the file, and of its arrays once unpacked

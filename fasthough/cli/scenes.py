@@ -9,8 +9,8 @@ from numpy.random import Generator
 from PIL import Image, ImageChops, ImageDraw, ImageFilter
 from sklearn.datasets import load_sample_images
 
-from fasthough.arrays import Bytes, Floats
-from fasthough.boxes import intersections
+from fasthough.data.arrays import Bytes, Floats
+from fasthough.data.boxes import intersections
 
 LABEL = "teapot"
 MIN_SCENE_SIDE = 160

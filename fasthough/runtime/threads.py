@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from fasthough.checks import require, require_number
+from fasthough.runtime.checks import require, require_number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -1,9 +1,9 @@
 """The two-stage Hough detector."""
 
-from fasthough.checks import require
-from fasthough.estimator import Estimator
-from fasthough.settings import VOTING_METHODS, Recipe, VerifierSettings, Voting, VotingSettings
-from fasthough.threads import count_workers
+from fasthough.api.estimator import Estimator
+from fasthough.data.settings import VOTING_METHODS, Recipe, VerifierSettings, Voting, VotingSettings
+from fasthough.runtime.checks import require
+from fasthough.runtime.threads import count_workers
 
 
 class Detector(Estimator):

@@ -15,7 +15,7 @@ from uuid import uuid4
 import numpy as np
 from PIL import Image
 
-from fasthough.detections import Detections
+from fasthough.data.detections import Detections
 from fasthough.io.images import ImageLike, read_image
 
 if TYPE_CHECKING:

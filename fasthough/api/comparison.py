@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from fasthough.arrays import Bytes
-from fasthough.dataset import Dataset
-from fasthough.detections import Detections
-from fasthough.detector import Detector
-from fasthough.estimator import Estimator
+from fasthough.api.detector import Detector
+from fasthough.api.estimator import Estimator
+from fasthough.api.sliding_window import SlidingWindowDetector
+from fasthough.api.warming import warmup
+from fasthough.data.arrays import Bytes
+from fasthough.data.dataset import Dataset
+from fasthough.data.detections import Detections
 from fasthough.evaluation.report import evaluate
 from fasthough.evaluation.timing import Progress, Timing, describe_machine, time_interleaved
 from fasthough.io.images import read_image
-from fasthough.profiling import profile
-from fasthough.sliding_window import SlidingWindowDetector
-from fasthough.warming import warmup
+from fasthough.runtime.profiling import profile
 
 STRIDES = (0.25, 0.125, 0.0625)
 AP_TOLERANCE = 0.01

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fasthough.arrays import Floats
+from fasthough.data.arrays import Floats
 
 
 def sides(xyxy: Floats) -> Floats:

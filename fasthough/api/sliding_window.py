@@ -1,9 +1,9 @@
 """The baseline: the verifier alone, scanned over every position and size."""
 
-from fasthough.checks import require_number
-from fasthough.estimator import Estimator
-from fasthough.settings import Recipe, VerifierSettings, VotingSettings
-from fasthough.threads import count_workers
+from fasthough.api.estimator import Estimator
+from fasthough.data.settings import Recipe, VerifierSettings, VotingSettings
+from fasthough.runtime.checks import require_number
+from fasthough.runtime.threads import count_workers
 
 
 class SlidingWindowDetector(Estimator):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from fasthough.arrays import aligned
+from fasthough.data.arrays import aligned
 
 ANY = range(1, 2**31)
 MAX_MAGNITUDE = 1e9  # of any number in a model: sums of them stay finite in float32

@@ -7,7 +7,7 @@ from typing import overload
 
 import numpy as np
 
-from fasthough.arrays import Floats, Names
+from fasthough.data.arrays import Floats, Names
 
 DEFAULT_LABEL = "object"
 

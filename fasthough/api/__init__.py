@@ -1,0 +1,1 @@
+"""The detectors, and what runs them: loading, batches, warming up and the race."""

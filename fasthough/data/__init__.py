@@ -1,0 +1,1 @@
+"""The plain values that pass between the parts: boxes, datasets, detections, settings."""

@@ -1,0 +1,1 @@
+"""What every part runs on: checks, threads, profiling and interrupts."""
