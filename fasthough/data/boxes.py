@@ -1,4 +1,7 @@
-"""Measures of boxes, which are (n, 4) arrays of `x1, y1, x2, y2`."""
+"""Measures of boxes: upright as (n, 4) `x1, y1, x2, y2`, or turned as (n, 4, 2) corners.
+
+Corners run clockwise on the screen from the object's own top left.
+"""
 
 import numpy as np
 
@@ -32,6 +35,27 @@ def aspects(xyxy: Floats) -> Floats:
 def around(centre: Floats, width_height: Floats) -> Floats:
     """The boxes with these centres and sides."""
     return np.concatenate([centre - width_height / 2, centre + width_height / 2], axis=-1)
+
+
+def corners_of(xyxy: Floats) -> Floats:
+    """(n, 4, 2) the corners of upright boxes."""
+    return xyxy[..., [[0, 1], [2, 1], [2, 3], [0, 3]]]
+
+
+def bounds(points: Floats) -> Floats:
+    """(n, 4) the upright box around each of (n, k, 2) sets of points."""
+    return np.concatenate([points.min(axis=-2), points.max(axis=-2)], axis=-1)
+
+
+def angles(corners: Floats) -> Floats:
+    """Of the side from the first corner to the second: degrees clockwise from the x axis."""
+    side = corners[..., 1, :] - corners[..., 0, :]
+    return wrapped(np.degrees(np.arctan2(side[..., 1], side[..., 0])))
+
+
+def wrapped(degrees: Floats, period: float = 360) -> Floats:
+    """The same directions in (-180, 180], or within half of another period."""
+    return period / 2 - (period / 2 - degrees) % period
 
 
 def intersections(first: Floats, second: Floats) -> Floats:

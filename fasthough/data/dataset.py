@@ -18,11 +18,13 @@ class Sample:
 
     Attributes:
         path: the image file.
-        xyxy: (n, 4) corners on pixel edges; n is 0 for a background image.
+        xyxy: (n, 4) upright boxes on pixel edges; n is 0 for a background image.
         labels: (n,) class names.
         ignore: (m, 4) regions that count neither as object nor as background.
         ignore_labels: (m,) the class that each region is ignored for; "" means every class.
         image_id: the id that a COCO file gave the image.
+        corners: (n, 4, 2) each object's turned rectangle, clockwise on the screen and not cut to
+            the image; None where the labels are upright.
     """
 
     path: Path
@@ -31,6 +33,7 @@ class Sample:
     ignore: Floats = field(default_factory=lambda: np.empty((0, 4)))
     ignore_labels: Names = field(default_factory=lambda: np.empty(0, np.str_))
     image_id: int | str | None = None
+    corners: Floats | None = None
 
 
 class Dataset(Sequence[Sample]):
