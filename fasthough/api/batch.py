@@ -16,7 +16,7 @@ import numpy as np
 from PIL import Image
 
 from fasthough.data.detections import Detections
-from fasthough.io.images import ImageLike, read_image
+from fasthough.io.images import ImageLike, Page, read_image
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -103,6 +103,8 @@ def _freeze(image: ImageLike) -> ImageLike:
         return image.copy()
     if isinstance(image, Image.Image):
         return read_image(image)
+    if isinstance(image, Page):
+        return Page(Path(image.path).absolute(), image.index)
     return Path(image).absolute() if isinstance(image, str | os.PathLike) else image
 
 

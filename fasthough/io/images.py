@@ -1,26 +1,50 @@
 """The one conversion from a file, a Pillow image or an array to upright 8-bit pixels."""
 
+import logging
 import os
 import re
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageFile, ImageMode, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageMode, ImageSequence, UnidentifiedImageError
 
 from fasthough.data.arrays import Bytes
 
-ImageLike: TypeAlias = str | os.PathLike[str] | Image.Image | NDArray[Any]
+
+@dataclass(frozen=True)
+class Page:
+    """One page of a multi-page TIFF, counted from 0. It goes wherever an image's path does."""
+
+    path: str | os.PathLike[str]
+    index: int
+
+    def __str__(self) -> str:
+        return f"{os.fspath(self.path)}[{self.index}]"
+
+
+ImageLike: TypeAlias = str | os.PathLike[str] | Page | Image.Image | NDArray[Any]
 
 MAX_PIXELS = 170_000_000
 IMAGE_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp"}
     | {".avif", ".jp2", ".mpo", ".pbm", ".pgm", ".ppm", ".pnm"}
 )
+# Pictures that cannot be decoded, which a search of a folder should name and not pass over.
+UNREADABLE_SUFFIXES = frozenset(
+    {".heic", ".heif", ".hif", ".jxl", ".jxr", ".exr", ".hdr", ".svg", ".svgz", ".xcf"}
+    | {".dcm", ".dicom", ".nii", ".fits", ".czi", ".nd2", ".lif", ".svs", ".ndpi"}
+    | {".raw", ".dng", ".cr2", ".cr3", ".crw", ".nef", ".nrw", ".arw", ".sr2", ".srf", ".raf"}
+    | {".orf", ".rw2", ".rwl", ".pef", ".srw", ".x3f", ".3fr", ".iiq"}
+)
 
+_log = logging.getLogger(__name__)
+_THUMBNAIL_OR_MASK = 0b101  # bits of a TIFF's NewSubfileType
+_OLD_STYLE_THUMBNAIL = 2  # a value of its SubfileType
 _UINT8 = np.dtype(np.uint8)
 _SENSOR_BITS = (8, 10, 12, 14, 16)
 _OVERSHOOT = 1 / 3  # of the range: what resampling or sharpening leaves in a float image
@@ -59,7 +83,7 @@ def read_image(image: ImageLike) -> Bytes:
     if isinstance(image, Image.Image):
         with _naming(getattr(image, "filename", "") or "Pillow image"):
             return _to_bytes(_decode(image))
-    if isinstance(image, str | os.PathLike):
+    if isinstance(image, str | os.PathLike | Page):
         return _from_file(image)
     raise ValueError(
         f"an image must be a path, a Pillow image or a NumPy array, not {type(image).__name__}"
@@ -78,6 +102,12 @@ def read_header(path: str | os.PathLike[str]) -> Header:
 def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:
     """The width and height of the upright image, without decoding it."""
     return read_header(path)[:2]
+
+
+def list_pages(path: str | os.PathLike[str]) -> list[Page]:
+    """The pages of a TIFF, without its thumbnails. Any other image has one page."""
+    with _named_file(path, path) as image:
+        return [Page(path, index) for index, _ in enumerate(_page_frames(image))]
 
 
 def list_images(folder: str | os.PathLike[str]) -> list[Path]:
@@ -126,10 +156,33 @@ def _naming(source: object) -> Iterator[None]:
 
 
 @contextmanager
-def _opened(path: str | os.PathLike[str]) -> Iterator[ImageFile.ImageFile]:
+def _named_file(path: str | os.PathLike[str], name: object) -> Iterator[ImageFile.ImageFile]:
     # Given a name, Pillow would map the file, and a file cut short meanwhile kills the process.
-    with _naming(os.fspath(path)), Path(path).open("rb") as file, Image.open(file) as image:
+    with _naming(name), Path(path).open("rb") as file, Image.open(file) as image:
         yield image
+
+
+@contextmanager
+def _opened(source: str | os.PathLike[str] | Page) -> Iterator[ImageFile.ImageFile]:
+    page = source if isinstance(source, Page) else Page(source, 0)
+    with _named_file(page.path, page if page is source else os.fspath(page.path)) as image:
+        if not any(index == page.index for index, _ in enumerate(_page_frames(image))):
+            raise ValueError("there is no such page")
+        yield image
+
+
+def _page_frames(image: Image.Image) -> Iterator[int]:
+    """Move to each page in turn, and give the number of its frame."""
+    pages = 0
+    for frame in ImageSequence.Iterator(image) if image.format == "TIFF" else ():
+        tags = frame.getexif()
+        is_extra = tags.get(ExifTags.Base.NewSubfileType, 0) & _THUMBNAIL_OR_MASK
+        if not is_extra and tags.get(ExifTags.Base.SubfileType) != _OLD_STYLE_THUMBNAIL:
+            pages += 1
+            yield frame.tell()
+    if not pages:
+        image.seek(0)
+        yield 0
 
 
 def _orientation(image: Image.Image) -> int:
@@ -146,7 +199,9 @@ def _turn_to_apply(image: Image.Image) -> int:
     return 1 if image.format == "TIFF" else _orientation(image)
 
 
-def _from_file(path: str | os.PathLike[str]) -> Bytes:
+def _from_file(path: str | os.PathLike[str] | Page) -> Bytes:
+    if not isinstance(path, Page) and len(pages := list_pages(path)) > 1:
+        _log.warning("%s: only the first of %d pages is read; see list_pages", path, len(pages))
     with _opened(path) as image:
         low_tiles = _low_byte_tiles(image)
         pixels = _decode(image)
