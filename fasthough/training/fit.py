@@ -1,17 +1,16 @@
 """From labelled images to a model."""
 
 import logging
-import threading
 from collections.abc import Sequence
 from time import perf_counter
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from fasthough.data.settings import Recipe
 from fasthough.data.summary import Summary
 from fasthough.features.codebook import Codebook, Features
 from fasthough.model import ClassModel, Model
+from fasthough.runtime.fitting import fitting
 from fasthough.runtime.interrupts import interruptible
 from fasthough.runtime.profiling import stage
 from fasthough.search.scales import Target, plan_tiles
@@ -28,9 +27,6 @@ from fasthough.training.vocabulary import learn_codebook
 SceneFeatures = list[tuple[Features, list[int]]]  # each tile, with the classes that it serves
 
 _log = logging.getLogger(__name__)
-# BLAS is held to one thread, so that the model does not depend on the machine's cores. That
-# limit is the process's: fits take turns, or one would restore what another had set.
-_one_fit = threading.RLock()
 
 
 @interruptible
@@ -39,7 +35,7 @@ def fit_model(
 ) -> tuple[Model, Summary]:
     started, rng = perf_counter(), np.random.default_rng(recipe.seed)
     report, voting = progress or (lambda *_: None), recipe.voting
-    with _one_fit, threadpool_limits(1, "blas"):
+    with fitting():
         with stage("sample"):
             outlines = outline_classes(examples, recipe)
             sample = draw_sample(examples, outlines, voting.object_size, rng, report)
