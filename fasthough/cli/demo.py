@@ -9,6 +9,7 @@ from fasthough.cli.options import Seed
 from fasthough.cli.outputs import prepare
 from fasthough.cli.terminal import progress_bar, say
 
+LABEL = "teapot"
 _TEST_SCENES = 30
 _GRID = 2  # scenes along each side of the picture
 
@@ -26,7 +27,7 @@ def demo(
 
     import fasthough
     from fasthough.cli.drawing import draw_detections
-    from fasthough.cli.scenes import LABEL, make_scenes
+    from fasthough.cli.scenes import make_scenes
     from fasthough.evaluation.timing import time_interleaved
 
     say("These scenes are generated: drawn teapots among mugs and bottles, on two photographs.")

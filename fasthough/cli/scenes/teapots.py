@@ -1,27 +1,16 @@
-"""Generated scenes for the demo and the tests: teapots among other things, on photographs."""
-
-import colorsys
-from collections.abc import Callable
-from typing import TypeAlias
+"""Upright teapots among other things, on photographs."""
 
 import numpy as np
 from numpy.random import Generator
-from PIL import Image, ImageChops, ImageDraw, ImageFilter
+from PIL import Image
 from sklearn.datasets import load_sample_images
 
+from fasthough.cli.scenes.pen import Pen, Shape, check_size, with_grain
 from fasthough.data.arrays import Bytes, Floats
 from fasthough.data.boxes import intersections
 
-LABEL = "teapot"
-MIN_SCENE_SIDE = 160
-
-# Draws a thing about the origin, in units of its body's radius, with y pointing down.
-Shape: TypeAlias = Callable[["_Pen", Generator], None]
-
 _SIZES = (56, 150)  # of a thing, in pixels
 _PIXELS_PER_DISTRACTOR = 22_000
-_UNIT = 64  # pixels: things are drawn large and then reduced, which smooths their outlines
-_CANVAS = 5 * _UNIT
 
 
 def make_scenes(
@@ -32,8 +21,7 @@ def make_scenes(
     The teapots differ in shape, size, aspect, tilt and colour. The mugs, bottles and balls around
     them share their parts and colours. The backgrounds are cut from scikit-learn's two photographs.
     """
-    if min(size) < MIN_SCENE_SIDE:
-        raise ValueError(f"a scene's sides must be at least {MIN_SCENE_SIDE} pixels, not {size}")
+    check_size(size)
     photographs = [Image.fromarray(pixels) for pixels in load_sample_images().images]
     scenes = [_scene(photographs, size, rng) for rng in np.random.default_rng(seed).spawn(count)]
     return [image for image, _ in scenes], [boxes for _, boxes in scenes]
@@ -56,8 +44,7 @@ def _scene(
         if not intersections(box, boxes).any():
             scene.paste(teapot, (left, top), teapot)
             boxes = np.vstack([boxes, box])
-    grain = 3 * rng.standard_normal((size[1], size[0], 1), np.float32)
-    return (np.asarray(scene) + grain).clip(0, 255).astype(np.uint8), boxes
+    return with_grain(scene, rng), boxes
 
 
 def _background(photograph: Image.Image, size: tuple[int, int], rng: Generator) -> Image.Image:
@@ -69,15 +56,9 @@ def _background(photograph: Image.Image, size: tuple[int, int], rng: Generator) 
 
 def _render(shape: Shape, room: int, rng: Generator) -> Image.Image:
     """A shaded, tilted and stretched thing, cropped to its outline and smaller than `room`."""
-    pen = _Pen(rng)
+    pen = Pen(rng, saturation=0.7)
     shape(pen, rng)
-    light = Image.radial_gradient("L").resize(pen.image.size, box=(36, 36, 256, 256))
-    shade = light.point(lambda distance: 255 - distance * 0.8).convert("RGBA")
-    outline = pen.image.getchannel("A").filter(ImageFilter.BoxBlur(2)).point(lambda a: 255 * a)
-    thing = Image.new("RGBA", pen.image.size, (30, 25, 25))
-    thing.putalpha(outline)
-    thing.alpha_composite(ImageChops.multiply(pen.image, shade))
-    thing = thing.rotate(rng.uniform(-9, 9))
+    thing = pen.shaded().rotate(rng.uniform(-9, 9))
     thing = thing.crop(thing.getbbox())
 
     extent = np.array(thing.size) * (rng.uniform(0.85, 1.15), 1)
@@ -86,38 +67,7 @@ def _render(shape: Shape, room: int, rng: Generator) -> Image.Image:
     return thing.resize((round(width), round(height)))
 
 
-class _Pen:
-    """Draws one thing in two colours, its glaze and its trim."""
-
-    def __init__(self, rng: Generator) -> None:
-        self.image = Image.new("RGBA", (_CANVAS, _CANVAS))
-        self._draw = ImageDraw.Draw(self.image)
-        self._colours = [
-            tuple(round(255 * level) for level in colorsys.hsv_to_rgb(*hsv))
-            for hsv in rng.uniform((0, 0.05, 0.7), (1, 0.7, 1), (2, 3))
-        ]
-
-    def blob(
-        self, x: float, y: float, rx: float, ry: float, squareness: float = 2, trim: bool = False
-    ) -> None:
-        """A superellipse: an ellipse at squareness 2, and nearly a rectangle at 10."""
-        angles = np.linspace(0, 2 * np.pi, 72)
-        circle = np.c_[np.cos(angles), np.sin(angles)]
-        self._fill(np.sign(circle) * abs(circle) ** (2 / squareness) * (rx, ry) + (x, y), trim)
-
-    def stroke(self, controls: list[tuple[float, float]], start: float, end: float) -> None:
-        """A cubic Bezier curve whose half-width goes from `start` to `end`."""
-        t = np.linspace(0, 1, 24)[:, None]
-        spine = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3]) @ controls
-        across = np.gradient(spine, axis=0)[:, ::-1] * (1, -1)
-        across *= (start + (end - start) * t) / np.linalg.norm(across, axis=1, keepdims=True)
-        self._fill(np.vstack([spine + across, (spine - across)[::-1]]), trim=False)
-
-    def _fill(self, points: Floats, trim: bool) -> None:
-        self._draw.polygon((points * _UNIT + _CANVAS / 2).ravel().tolist(), self._colours[trim])
-
-
-def _teapot(pen: _Pen, rng: Generator) -> None:
+def _teapot(pen: Pen, rng: Generator) -> None:
     height, reach, lift = rng.uniform((0.65, 1.55, 0.55), (1.05, 1.9, 0.95))
     spout = [(-0.7, 0.35 * height), (-1.5, 0.35 * height), (-1.2, -0.4 * height)]
     pen.stroke([*spout, (-reach, -lift * height)], rng.uniform(0.2, 0.3), 0.09)
@@ -130,7 +80,7 @@ def _teapot(pen: _Pen, rng: Generator) -> None:
     _decorate(pen, rng, 1)
 
 
-def _mug(pen: _Pen, rng: Generator) -> None:
+def _mug(pen: Pen, rng: Generator) -> None:
     height = rng.uniform(0.8, 1.2)
     _handle(pen, rng, 0.7, 0.55 * height)
     pen.blob(0, 0, 0.8, height, squareness=9)
@@ -138,7 +88,7 @@ def _mug(pen: _Pen, rng: Generator) -> None:
     _decorate(pen, rng, 0.8)
 
 
-def _bottle(pen: _Pen, rng: Generator) -> None:
+def _bottle(pen: Pen, rng: Generator) -> None:
     radius, neck = rng.uniform((0.5, 0.15), (0.95, 0.28))
     pen.blob(0, -1, neck, 0.9, squareness=8)
     pen.blob(0, -1.85, 1.2 * neck, 0.14, squareness=6, trim=True)
@@ -146,24 +96,24 @@ def _bottle(pen: _Pen, rng: Generator) -> None:
     _decorate(pen, rng, 0.9 * radius)
 
 
-def _ball(pen: _Pen, rng: Generator) -> None:
+def _ball(pen: Pen, rng: Generator) -> None:
     pen.blob(0, 0, 1, rng.uniform(0.7, 1))
     _decorate(pen, rng, 1)
 
 
-def _book(pen: _Pen, rng: Generator) -> None:
+def _book(pen: Pen, rng: Generator) -> None:
     width, height = rng.uniform(0.6, 1.5, 2)
     pen.blob(0, 0, width, height, squareness=30)
     pen.blob(0, -0.4 * height, 0.7 * width, 0.2 * height, squareness=30, trim=True)
 
 
-def _handle(pen: _Pen, rng: Generator, x: float, half_span: float) -> None:
+def _handle(pen: Pen, rng: Generator, x: float, half_span: float) -> None:
     reach, thickness = x + rng.uniform(1, 1.35), rng.uniform(0.08, 0.13)
     loop = [(x, -half_span), (reach, -1.9 * half_span), (reach, 0.9 * half_span), (x, half_span)]
     pen.stroke(loop, thickness, thickness)
 
 
-def _decorate(pen: _Pen, rng: Generator, radius: float) -> None:
+def _decorate(pen: Pen, rng: Generator, radius: float) -> None:
     """A band, spots or nothing."""
     if (style := rng.integers(3)) == 0:
         pen.blob(0, 0, 0.97 * radius, rng.uniform(0.06, 0.2), squareness=10, trim=True)
