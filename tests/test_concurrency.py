@@ -1,6 +1,7 @@
 """One detector gives the same results in any thread or process."""
 
 import multiprocessing
+import os
 import pickle
 import subprocess
 import sys
@@ -105,3 +106,48 @@ def test_unpickling_a_fitted_detector_imports_no_training_code():
     pickled = pickle.dumps(Detector().fit(*shape_scenes(3, seed=0)))
     code = "import pickle, sys; pickle.load(sys.stdin.buffer); sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], input=pickled).returncode == 0
+
+
+FORK_DURING_A_FIT = """
+    import os, signal, sys, threading, time
+
+    import scipy.linalg, threadpoolctl
+    from numba.core.compiler_lock import global_compiler_lock
+
+    from fasthough import Detector
+    from tests.naive.shapes import shape_scenes
+
+    def blas_threads():
+        pools = threadpoolctl.threadpool_info()
+        return {pool["num_threads"] for pool in pools if pool["user_api"] == "blas"}
+
+    def hold(*_):
+        reached.set()
+        forked.wait()
+
+    def compile_and_fit():
+        if sys.argv[1] == "compiling":
+            with global_compiler_lock:
+                reached.set()
+                time.sleep(0.2)
+        Detector().fit(*scenes, progress=hold)
+
+    scenes, reached, forked = shape_scenes(3, seed=0), threading.Event(), threading.Event()
+    threadpoolctl.threadpool_limits(2, "blas")
+    before = blas_threads()
+    threading.Thread(target=compile_and_fit).start()
+    while not (reached.wait(0.001) or sys.argv[1] in sys.modules):
+        pass
+    if child := os.fork():
+        forked.set()
+        sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    signal.alarm(300)
+    Detector().fit(*scenes)
+    os._exit(blas_threads() != before)
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.parametrize("moment", ["sklearn", "compiling", "learning"])
+def test_a_child_forked_during_another_threads_fit_runs_its_own(python, moment):
+    assert python(FORK_DURING_A_FIT, moment, PYTHONWARNINGS="ignore").stderr == ""

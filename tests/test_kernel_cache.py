@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import fasthough
+from fasthough.kernels.jit import kernel
 
 RUN_A_KERNEL = """
     import numpy as np
@@ -40,4 +41,38 @@ def test_kernels_run_where_no_folder_is_writable(python, kernels, tmp_path):
     folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(blocked / "none"))
     done = python(RUN_A_KERNEL, cwd=tmp_path, **folders)
     assert (done.stdout, done.stderr) == ("16.0 compiled\n", "")
-    assert not list(tmp_path.rglob("*.nbi"))
+    assert not list(tmp_path.rglob("*.nbc"))
+
+
+def test_a_damaged_entry_is_compiled_again_and_replaced(tmp_path, monkeypatch):
+    def double(number):
+        return 2 * number
+
+    def is_cached():
+        double.__qualname__ = "double"
+        compiled = kernel(double)
+        assert compiled(21) == 42
+        return bool(compiled.stats.cache_hits)
+
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path))
+    assert [is_cached(), is_cached()] == [False, True]
+    (entry,) = tmp_path.rglob("*.nb?")
+    whole = entry.read_bytes()
+    head, tail = whole[:1000], whole[1000:]
+    for damaged in b"", head, head + bytes(len(tail)), head + bytes([tail[0] ^ 1]) + tail[1:]:
+        entry.write_bytes(damaged)
+        assert [is_cached(), is_cached()] == [False, True]
+
+    entry.unlink()
+    entry.mkdir()  # can be neither read nor written
+    assert [is_cached(), is_cached()] == [False, False]
+
+
+def test_kernels_compile_although_numba_is_disabled_for_other_code(python, tmp_path):
+    code = f"""{RUN_A_KERNEL}
+    import numba
+
+    print(type(numba.njit(lambda: 0)).__name__)
+    """
+    done = python(code, NUMBA_DISABLE_JIT="1", NUMBA_CACHE_DIR=str(tmp_path))
+    assert done.stdout == "16.0 compiled\nfunction\n"

@@ -9,13 +9,21 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import numba
+from llvmlite.binding import ffi
 from numba.core.compiler import Compiler
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
+
+from fasthough.runtime.forking import delay_forks
+from fasthough.runtime.kernel_cache import CheckedCache
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _numba: Any = numba  # its annotations leave out the options and the configuration used here
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+delay_forks(global_compiler_lock, ffi.lib._lock)
 
 
 def _source_digest() -> str:
@@ -41,6 +49,23 @@ class _AnnouncingCompiler(Compiler):
         return super().define_pipelines()
 
 
+class _Dispatcher(CPUDispatcher):
+    """Compiles despite `NUMBA_DISABLE_JIT`, as vector operations have no meaning in Python."""
+
+    @global_compiler_lock
+    def compile(self, sig: Any) -> Any:
+        # Numba looks at the switch again for each of its own functions that a kernel calls.
+        disabled, _numba.config.DISABLE_JIT = _numba.config.DISABLE_JIT, 0
+        try:
+            return super().compile(sig)
+        finally:
+            _numba.config.DISABLE_JIT = disabled
+
+
+def _jit(function: Callable[..., Any], compiler: type = Compiler, **options: bool) -> Any:
+    return _Dispatcher(function, {}, _OPTIONS | options, pipeline_class=compiler)
+
+
 def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Compile on first call, release the GIL, and cache on disk where a folder is writable."""
     return _cached(function, nogil=True)
@@ -55,12 +80,12 @@ def _cached(function: Callable[Arguments, Result], nogil: bool) -> Callable[Argu
     # Numba names a cache entry after the function and misses changes in other files, so the
     # name carries a digest of them all.
     function.__qualname__ += f"_{_DIGEST}"
-    compiled = _numba.njit(nogil=nogil, pipeline_class=_AnnouncingCompiler, **_OPTIONS)(function)
-    with suppress(RuntimeError):
-        compiled.enable_caching()
+    compiled = _jit(function, _AnnouncingCompiler, nogil=nogil)
+    with suppress(RuntimeError):  # no folder is writable
+        compiled._cache = CheckedCache(function)
     return compiled
 
 
 def inner(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """A part of a kernel: inlined into it, and not callable from Python."""
-    return _numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    return _jit(function, no_cpython_wrapper=True, forceinline=True)
