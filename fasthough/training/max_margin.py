@@ -1,17 +1,14 @@
 """Maji and Malik's max-margin word weights (equations 14 to 16), solved by OSQP."""
 
-import threading
-
 import numpy as np
 import osqp
 from scipy import optimize, sparse
 
 from fasthough.data.arrays import Floats, Mask
+from fasthough.training.quiet_osqp import solve_quietly
 
 _ROUNDING = 0.1  # width of the corner of the hinge in the first guess
 _NEAREST = 20  # examples of each sign that join the working set however far from the margin
-# OSQP swaps the process's Ctrl-C handler while it solves; overlapping solves would lose it.
-_one_solve = threading.Lock()
 
 
 class SolverError(RuntimeError):
@@ -73,8 +70,7 @@ def _solve(rows: Floats, costs: Floats, reward: Floats, tolerance: float) -> Flo
     count, words = len(rows), rows.shape[1] - 1
     identity = sparse.eye(words + 1 + count, format="csr")
     bounded = identity[np.arange(words + 1 + count) != words]
-    solver = osqp.OSQP()
-    solver.setup(
+    result = solve_quietly(
         P=sparse.csc_matrix(identity[:words].T @ identity[:words]),
         q=np.concatenate([-reward, costs]),
         A=sparse.csc_matrix(sparse.vstack([sparse.hstack([rows, sparse.eye(count)]), bounded])),
@@ -84,12 +80,7 @@ def _solve(rows: Floats, costs: Floats, reward: Floats, tolerance: float) -> Flo
         eps_rel=tolerance,
         max_iter=100_000,
         adaptive_rho_interval=25,  # left to the clock, it would make the model vary
-        verbose=False,
     )
-    with _one_solve:
-        result = solver.solve(raise_error=False)
-    if result.info.status_val == osqp.SolverStatus.OSQP_SIGINT:
-        raise KeyboardInterrupt
     if result.info.status_val != osqp.SolverStatus.OSQP_SOLVED:
         raise SolverError(f"OSQP could not find the max-margin weights: {result.info.status}")
     return result.x[: words + 1]
