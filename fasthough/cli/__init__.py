@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from fasthough.cli.inputs import expand_wildcards
 from fasthough.cli.terminal import note, prepared_terminal
 
 INTERRUPTED = 130
@@ -14,7 +15,7 @@ INTERRUPTED = 130
 
 def main(args: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Whatever goes wrong is told in one line."""
-    args = sys.argv[1:] if args is None else args
+    args = _command_line() if args is None else args
     try:
         from fasthough.cli.app import app
 
@@ -27,6 +28,12 @@ def main(args: Sequence[str] | None = None) -> int:
             raise
         note(f"error: {_describe(error)}")
         return getattr(error, "exit_code", 1)
+
+
+def _command_line() -> list[str]:
+    if sys.platform == "win32":  # whose shells leave wildcards to the program
+        return [name for word in sys.argv[1:] for name in expand_wildcards(word)]
+    return sys.argv[1:]
 
 
 def _describe(error: Exception) -> str:

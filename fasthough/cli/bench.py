@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from fasthough.cli.inputs import TEST_SPLITS, TRAINING_SPLITS, data_files, load_split
-from fasthough.cli.options import AsJson, Classes, MaxSize, MinSize, Plot
-from fasthough.cli.outputs import protect
-from fasthough.cli.pictures import prepare_picture, save_picture
+from fasthough.cli.leaks import caveat, count_shared, set_apart
+from fasthough.cli.options import AsJson, Classes, Force, MaxSize, MinSize, Plot
+from fasthough.cli.outputs import Outputs
+from fasthough.cli.pictures import reserve_figure, save_figure
 from fasthough.cli.terminal import counted, print_table, progress_bar, say
 
 if TYPE_CHECKING:
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
 
 def bench(
     train: Annotated[Path, Argument(metavar="TRAIN", help="Annotated images to learn from.")],
-    test: Annotated[Path, Argument(metavar="TEST", help="Annotated images to score and time.")],
+    test: Annotated[
+        Path | None,
+        Argument(metavar="[TEST]", help="Annotated images to score and time; by default TRAIN's."),
+    ] = None,
     strides: Annotated[
         list[float] | None,
         Option(
@@ -37,16 +41,21 @@ def bench(
     max_size: MaxSize = None,
     as_json: AsJson = False,
     plot: Plot = None,
+    force: Force = False,
 ) -> None:
     """Race the two-stage detector against the sliding window, on your data."""
     from fasthough.api.comparison import STRIDES, compare
 
+    test = test or train
     training_set = load_split(train, None, TRAINING_SPLITS, classes)
     test_set = load_split(test, None, TEST_SPLITS, classes)
+    outputs = Outputs([*data_files(train, training_set), *data_files(test, test_set)], force)
     if plot:
-        protect([*data_files(train, training_set), *data_files(test, test_set)], [plot])
-        prepare_picture(plot)
+        reserve_figure(outputs, plot)
+    training_set, test_set = set_apart(training_set, test_set)
     test_set = test_set[:max_images]
+    trained_on = count_shared(training_set, test_set)
+    warning = caveat(trained_on, len(test_set))
     with progress_bar() as progress:
         comparison = compare(
             training_set,
@@ -59,9 +68,12 @@ def bench(
         )
     if as_json:
         verdict = {"opponent_stride": comparison.opponent.stride, "speedup": comparison.speedup}
-        print(json.dumps(asdict(comparison) | verdict, indent=2))
+        basis = {"images": len(test_set), "training_images": trained_on, "warning": warning}
+        print(json.dumps(asdict(comparison) | verdict | basis, indent=2))
     else:
         _print_comparison(comparison)
+        if warning:
+            say(warning)
         say(
             f"One thread, {counted(len(test_set), 'decoded image')}; the median of "
             f"{counted(repeats, 'interleaved pass', 'interleaved passes')} after a warm-up."
@@ -70,7 +82,7 @@ def bench(
     if plot:
         from fasthough.plots import plot_comparison
 
-        save_picture(plot_comparison(comparison), plot)
+        save_figure(outputs, plot_comparison(comparison), plot, warning)
 
 
 def _print_comparison(comparison: "Comparison") -> None:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-from fasthough.cli.options import Seed
-from fasthough.cli.outputs import prepare
+from fasthough.cli.options import Force, Seed
+from fasthough.cli.outputs import Outputs
 from fasthough.cli.terminal import progress_bar, say
 
 LABEL = "teapot"
@@ -18,15 +18,17 @@ def demo(
     output: Annotated[Path, Option("--output", "-o", help="The PNG to write.")] = Path("demo.png"),
     scenes: Annotated[int, Option(min=2, help="How many scenes to learn from.")] = 20,
     seed: Seed = 0,
+    force: Force = False,
 ) -> None:
     """Learn to find teapots in generated scenes. Needs no data."""
     if output.suffix.lower() != ".png":
         raise BadParameter("the name must end in .png", param_hint="--output")
-    prepare(output)
+    outputs = Outputs([], force)
+    outputs.reserve_picture(output)
     from PIL import Image
 
     import fasthough
-    from fasthough.cli.drawing import draw_detections
+    from fasthough.cli.drawing import draw_detections, encoded
     from fasthough.cli.scenes import make_scenes
     from fasthough.evaluation.timing import time_interleaved
 
@@ -57,5 +59,5 @@ def demo(
     for index, image in enumerate(new_images[-(_GRID**2) :]):
         picture = draw_detections(image, detector.detect(image), [LABEL])
         sheet.paste(picture, (index % _GRID * width, index // _GRID * height))
-    sheet.save(output)
+    outputs.write_picture(output, encoded(sheet, output.suffix))
     say(f"Wrote {output}, the last {_GRID**2} new scenes with what was found.")

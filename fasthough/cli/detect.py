@@ -1,20 +1,22 @@
 """`fasthough detect`"""
 
 import sys
-from collections.abc import Generator
 from contextlib import ExitStack
 from pathlib import Path
 from time import perf_counter
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
-from fasthough.cli import formats
+from fasthough.cli import formats, resuming
+from fasthough.cli.copies import copy_paths, without_copies
 from fasthough.cli.formats import Format, Results
-from fasthough.cli.inputs import find_images, full_path, skip_failures
-from fasthough.cli.options import ALL_CORES, Jobs, MaxSize, MinSize, Model, Threshold
-from fasthough.cli.outputs import picture_paths, prepare, prepare_text, protect
+from fasthough.cli.inputs import Source, every_page, expanded, find_images, key_of, skip_failures
+from fasthough.cli.options import ALL_CORES, Force, Jobs, MaxSize, MinSize, Model, Threshold
+from fasthough.cli.outputs import Outputs, Writable
+from fasthough.cli.poses import turns
 from fasthough.cli.terminal import counted, note, progress_bar
+from fasthough.cli.text_files import holds_data
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -48,6 +50,7 @@ def detect(
         str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
     ] = None,
     jobs: Jobs = ALL_CORES,
+    force: Force = False,
 ) -> int:
     """Find objects in images."""
     form = form or (Format.coco if ground_truth else Format.suiting(output))
@@ -57,55 +60,54 @@ def detect(
         raise BadParameter("it is only for --format coco", param_hint="--ground-truth")
     import fasthough
 
-    images = find_images(sources)
-    pictures = picture_paths(images, annotate) if annotate else {}
-    protect([model, ground_truth, *images], [output, *pictures.values()])
+    named = expanded(sources)
+    files = without_copies(find_images(named), annotate) if annotate else find_images(named)
+    # A ground truth gives a file one id, which is its first page's.
+    images: list[Source] = list(files if ground_truth else every_page(files))
     detector = fasthough.load(model).set_params(n_jobs=jobs)
-    classes = detector.classes_.tolist()
-    ids = formats.coco_ids(images, classes, ground_truth)
-    if output:
-        prepare_text(output)
-    if output and resume:
-        finished = formats.resume_jsonl(output)
-        images = [path for path in images if full_path(path) not in finished]
-        note(f"Resuming after {counted(len(finished), 'image')}; {len(images):,} to go.")
+    classes, turned = detector.classes_.tolist(), turns(detector)
+    options = {"threshold": threshold, "min_size": min_size, "max_size": max_size}
+    settings = resuming.settings_of(model, **options)
+    write = formats.writer(form, images, classes, turned, settings, ground_truth)
+    copies = copy_paths(images, annotate) if annotate else {}
 
     objects_per_image: list[int] = []
-    with ExitStack() as stack:
-        outcomes = detector.detect_many(
-            images,
-            threshold=threshold,
-            min_size=min_size,
-            max_size=max_size,
-            executor=stack.enter_context(_connect(dask)) if dask else None,
-            return_errors=True,
-        )
-        stack.callback(cast(Generator, outcomes).close)  # before the cluster is let go
-        stream = sys.stdout
-        if output:  # by line, so that a kill loses only the image in hand
-            stream = stack.enter_context(output.open("a" if resume else "w", 1, "utf-8"))
-        progress = stack.enter_context(progress_bar(len(images) > 1 and not stream.isatty()))
+    with Outputs([model, ground_truth, *files], force) as outputs, ExitStack() as stack:
+        for path in copies.values():
+            outputs.reserve_picture(path)
+        resumed = None
+        if output:
+            outputs.reserve_text(output, adding=resume)
+            if resume:
+                resumed, images = _resume(outputs, output, images, settings, force)
+        replacing = bool(output and holds_data(output) and not resume)
+        if replacing and (absent := [path for path in named if not path.exists()]):
+            raise ValueError(f"{absent[0]}: no such file or folder, so {output} stays as it was")
+
+        client = stack.enter_context(_connect(dask)) if dask else None
+        outcomes = detector.detect_many(images, executor=client, return_errors=True, **options)
+        stack.callback(outcomes.close)  # before the cluster is let go
+        stream: Writable = sys.stdout
+        if output:
+            stream = stack.enter_context(outputs.writing(output, form is Format.jsonl, resumed))
+        on_screen = not output and sys.stdout.isatty()
+        progress = stack.enter_context(progress_bar(len(images) > 1 and not on_screen))
 
         def results() -> Results:
             for index, found in skip_failures(images, outcomes, progress):
-                path = images[index]
-                if pictures:
-                    from fasthough.cli.drawing import draw_detections
+                image = images[index]
+                if copy := copies.get(image):
+                    from fasthough.cli.drawing import draw_detections, encoded
 
-                    draw_detections(path, found, classes).save(prepare(pictures[path]), quality=90)
+                    picture = draw_detections(image, found, classes, turned)
+                    outputs.write_picture(copy, encoded(picture, copy.suffix))
                 objects_per_image.append(len(found))
-                yield path, found
+                yield image, found
 
         start = perf_counter()
-        match form:
-            case Format.table:
-                formats.write_table(results(), stream, classes)
-            case Format.jsonl:
-                formats.write_jsonl(results(), stream)
-            case Format.csv:
-                formats.write_csv(results(), stream)
-            case Format.coco:
-                formats.write_coco(results(), stream, ids)
+        write(results(), stream)
+        if replacing and not objects_per_image:
+            raise ValueError(f"no image could be read, so {output} stays as it was")
 
     failed = len(images) - len(objects_per_image)
     note(
@@ -114,6 +116,20 @@ def detect(
         + (f"; {counted(failed, 'image')} failed." if failed else ".")
     )
     return 1 if failed else 0
+
+
+def _resume(
+    outputs: Outputs, output: Path, images: list[Source], settings: resuming.Settings, force: bool
+) -> tuple[Path, list[Source]]:
+    """The file to add to, and the images that it lacks."""
+    if not (file := outputs.texts.get(output)):
+        raise ValueError(f"cannot resume: {output} is not a file")
+    resumed, finished = resuming.resume(file, settings, force)
+    if resumed == file.draft:
+        outputs.require_own_text(output)
+    lacking = [image for image in images if key_of(image) not in finished]
+    note(f"Resuming after {counted(len(finished), 'image')}; {len(lacking):,} to go.")
+    return resumed, lacking
 
 
 def _connect(address: str) -> "Client":

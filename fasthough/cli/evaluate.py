@@ -1,19 +1,23 @@
 """`fasthough evaluate`"""
 
 import json
+from enum import StrEnum
 from pathlib import Path
 from statistics import fmean
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Option
 
-from fasthough.cli.inputs import TEST_SPLITS, load_split, skip_failures
-from fasthough.cli.options import ALL_CORES, AsJson, Data, Jobs, MaxSize, MinSize, Model
-from fasthough.cli.outputs import protect
-from fasthough.cli.pictures import prepare_picture, save_picture, sheet_paths
+from fasthough.cli.inputs import TEST_SPLITS, data_files, load_split, skip_failures
+from fasthough.cli.leaks import doubt_about_split
+from fasthough.cli.options import ALL_CORES, AsJson, Data, Force, Jobs, MaxSize, MinSize, Model
+from fasthough.cli.outputs import Outputs
+from fasthough.cli.pictures import reserve_figure, save_figure, sheet_paths
+from fasthough.cli.poses import are_turned_rectangles, turns
 from fasthough.cli.terminal import counted, note, print_table, progress_bar, say
 
 if TYPE_CHECKING:
+    from fasthough.evaluation import matching
     from fasthough.evaluation.curves import Curve
 
 _HEADINGS = {
@@ -27,6 +31,11 @@ _HEADINGS = {
 }
 
 
+class Rule(StrEnum):
+    iou = "iou"
+    oriented = "oriented"
+
+
 def evaluate(
     model: Model,
     data: Data,
@@ -34,6 +43,13 @@ def evaluate(
         str | None, Option(help="The split to score; by default the test one, else validation.")
     ] = None,
     iou: Annotated[float, Option(min=0.01, max=1, help="The overlap that counts as found.")] = 0.5,
+    rule: Annotated[
+        Rule | None,
+        Option(
+            help="Compare upright boxes, or turned rectangles.",
+            show_default="oriented, if the labels and the model are",
+        ),
+    ] = None,
     report: Annotated[
         Path | None,
         Option(metavar="DIR", help="Also draw the curves, and each class's worst mistakes."),
@@ -42,6 +58,7 @@ def evaluate(
     max_size: MaxSize = None,
     as_json: AsJson = False,
     jobs: Jobs = ALL_CORES,
+    force: Force = False,
 ) -> int:
     """Score a model on annotated images, class by class."""
     import fasthough
@@ -55,14 +72,17 @@ def evaluate(
             f"{data} has no boxes of the model's classes ({', '.join(classes)}); "
             f"it has {', '.join(unknown) or 'none at all'}"
         )
+    if rule is Rule.oriented and all(sample.corners is None for sample in dataset):
+        raise ValueError(f"--rule oriented needs turned labels, and those of {data} are upright")
     if unknown:
         note(f"Not scored, because the model does not know them: {', '.join(unknown)}.")
 
     paths = [sample.path for sample in dataset]
+    outputs = Outputs([model, *data_files(data, dataset)], force)
     if report:
         chart, sheets = report / "curves.png", sheet_paths(classes, report)
-        protect([model, data, *paths], [chart, *sheets.values()])
-        prepare_picture(chart)
+        for picture in (chart, *sheets.values()):
+            reserve_figure(outputs, picture)
     outcomes = detector.detect_many(
         paths, threshold=0, min_size=min_size, max_size=max_size, return_errors=True
     )
@@ -71,7 +91,12 @@ def evaluate(
     if failed := len(paths) - len(found):
         note(f"{counted(failed, 'image')} failed, and the figures leave that out.")
     scored = [dataset[index] for index in found]
-    evaluation = fasthough.evaluate(found.values(), scored, min_iou=iou, classes=classes)
+    if not rule:
+        rule = Rule.oriented if turns(detector) and are_turned_rectangles(scored) else Rule.iou
+    evaluation = fasthough.evaluate(
+        found.values(), scored, rule=cast("matching.Rule", rule.value), min_iou=iou, classes=classes
+    )
+    warning = doubt_about_split(data, split)
     curves = evaluation.curves
     thresholds = {one.name: one.threshold for one in detector.model_.classes}
 
@@ -80,20 +105,25 @@ def evaluate(
     mean = {key: fmean(one[key] for one in figures.values()) for key in _HEADINGS}
     if as_json:
         by_class = {name: {"objects": objects[name], **figures.get(name, {})} for name in classes}
-        print(json.dumps({"images": len(found), "mean": mean, "classes": by_class}, indent=2))
+        scores = {"images": len(found), "mean": mean, "classes": by_class}
+        print(json.dumps(scores | {"rule": rule, "warning": warning}, indent=2))
     else:
         rows = [[name, objects[name], *_percentages(figures.get(name))] for name in classes]
         if len(rows) > 1:
             rows.append(["mean", "", *_percentages(mean)])
         print_table(["class", "objects", *_HEADINGS.values()], rows)
-        say(f"Percentages, at IoU {iou:g}. FPPI: recall at that many false positives per image.")
+        if warning:
+            say(warning)
+        shapes = "turned rectangles" if rule is Rule.oriented else "upright boxes"
+        say(f"Percentages, at IoU {iou:g} of {shapes} (--rule {rule}).")
+        say("FPPI: recall at that many false positives per image.")
         say("EER: recall at equal error. Precision, recall and F1: at the model's threshold.")
     if report:
         from fasthough.plots import plot_curves, plot_errors
 
-        save_picture(plot_curves(evaluation, thresholds), chart)
+        save_figure(outputs, plot_curves(evaluation, thresholds), chart, warning)
         for name, sheet in sheets.items():
-            save_picture(plot_errors(evaluation, scored, name, thresholds[name]), sheet)
+            save_figure(outputs, plot_errors(evaluation, scored, name, thresholds[name]), sheet)
     return 1 if failed else 0
 
 

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from fasthough.cli.options import Classes, MaxSize, MinSize, Model, Threshold
-from fasthough.cli.outputs import protect
-from fasthough.cli.pictures import prepare_picture, save_picture
+from fasthough.cli.options import Classes, Force, MaxSize, MinSize, Model, Threshold
+from fasthough.cli.outputs import Outputs
+from fasthough.cli.pictures import reserve_figure, save_figure
 
 
 def explain(
@@ -29,14 +29,15 @@ def explain(
     max_size: MaxSize = None,
     classes: Classes = None,
     words: Annotated[int, Option(min=1, max=32, help="How many to show, without an image.")] = 8,
+    force: Force = False,
 ) -> None:
     """Draw how a model votes on an image, or the words that it relies on."""
     if image and classes:
         raise BadParameter("with an IMAGE, choose a --detection instead", param_hint="--class")
     if not image and any(one is not None for one in (detection, threshold, min_size, max_size)):
         raise BadParameter("--detection, --threshold and the sizes need an IMAGE")
-    protect([model, image], [output])
-    prepare_picture(output)
+    outputs = Outputs([model, image], force)
+    reserve_figure(outputs, output)
     import fasthough
     from fasthough.plots import plot_explanation, plot_words
 
@@ -48,4 +49,4 @@ def explain(
         )
     else:
         figure = plot_words(detector, words, classes)
-    save_picture(figure, output)
+    save_figure(outputs, figure, output)

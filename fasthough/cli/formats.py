@@ -2,20 +2,25 @@
 
 import csv
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TextIO, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from fasthough.cli.inputs import full_path
+from fasthough.cli.inputs import Source, file_of
+from fasthough.cli.outputs import Writable
+from fasthough.cli.resuming import Settings
 from fasthough.cli.terminal import note, plain
 
 if TYPE_CHECKING:
     from fasthough.data.detections import Detections
 
-Results: TypeAlias = Iterable[tuple[Path, "Detections"]]
+Results: TypeAlias = Iterable[tuple[Source, "Detections"]]
 
-_RECORD_START = b'{"image": '
+_POSE_KEYS = ("corners", "centre", "angle", "mirrored")
+_CORNER_COLUMNS = [f"corner{number}_{axis}" for number in range(1, 5) for axis in "xy"]
 
 
 class Format(StrEnum):
@@ -31,48 +36,76 @@ class Format(StrEnum):
 
 
 class CocoIds(NamedTuple):
-    images: Mapping[Path, int | str | None]
-    categories: Mapping[str, int]
+    images: Mapping[Source, int | str | None]
+    categories: Mapping[str, int | str]
 
 
-def write_table(results: Results, stream: TextIO, classes: Sequence[str]) -> None:
-    width = max(len(plain(name)) for name in [*classes, "(none)"])
-    layout = f"{{:{width}}}  {{:>5}}{' {:>6}' * 4}  {{}}\n".format
-    stream.write(layout("label", "score", "x1", "y1", "x2", "y2", "image"))
-    for path, found in results:
-        for label, score, box in _rows(found):
-            stream.write(layout(plain(label), f"{score:.3f}", *map(round, box), plain(path)))
+def writer(
+    form: Format,
+    images: Sequence[Source],
+    classes: Sequence[str],
+    turned: bool,
+    settings: Settings,
+    truth: Path | None,
+) -> Callable[[Results, Writable], None]:
+    """The form's writer. Only for a `turned` model do the table and CSV have columns of pose."""
+    match form:
+        case Format.table:
+            return partial(write_table, images=images, classes=classes, turned=turned)
+        case Format.jsonl:
+            return partial(write_jsonl, settings=settings)
+        case Format.csv:
+            return partial(write_csv, turned=turned)
+        case Format.coco:
+            return partial(write_coco, ids=coco_ids(images, classes, truth))
+
+
+def write_table(
+    results: Results,
+    stream: Writable,
+    images: Sequence[Source],
+    classes: Sequence[str],
+    turned: bool = False,
+) -> None:
+    layout = f"{{:{_widest([*classes, '(none)'])}}}  {{:>5}}{' {:>6}' * 4}  "
+    layout += f"{{:{_widest([*images, 'image'])}}}  {{:>6}}  {{}}" if turned else "{}"
+
+    def write_row(*cells: object) -> None:
+        stream.write(layout.format(*map(plain, cells)).rstrip() + "\n")
+
+    write_row("label", "score", "x1", "y1", "x2", "y2", "image", "angle", "mirrored")
+    for image, found in results:
+        for one in _objects(found):
+            pose = f"{one['angle']:.1f}", "yes" if one["mirrored"] else "no"
+            write_row(one["label"], f"{one['score']:.3f}", *map(round, one["xyxy"]), image, *pose)
         if not len(found):
-            stream.write(layout("(none)", *[""] * 5, plain(path)))
+            write_row("(none)", *[""] * 5, image, "", "")
 
 
-def write_jsonl(results: Results, stream: TextIO) -> None:
-    for path, found in results:
-        rows = [{"label": label, "score": score, "xyxy": box} for label, score, box in _rows(found)]
-        stream.write(json.dumps({"image": str(path), "detections": rows}) + "\n")
+def write_jsonl(results: Results, stream: Writable, settings: Settings) -> None:
+    for image, found in results:
+        record = {"image": str(file_of(image)), "detections": list(_objects(found))}
+        stream.write(json.dumps({**record, **_page(image), "settings": settings}) + "\n")
 
 
-def write_csv(results: Results, stream: TextIO) -> None:
-    writer = csv.writer(stream, lineterminator="\n")
-    writer.writerow(["image", "label", "score", "x1", "y1", "x2", "y2"])
-    for path, found in results:
-        name = _cell(path)
-        writer.writerows([name, _cell(label), score, *box] for label, score, box in _rows(found))
+def write_csv(results: Results, stream: Writable, turned: bool = False) -> None:
+    header = ["image", "label", "score", "x1", "y1", "x2", "y2"]
+    header += ["angle", "mirrored", *_CORNER_COLUMNS] if turned else []
+    rows = csv.writer(stream, lineterminator="\n")
+    rows.writerow(header)
+    for image, found in results:
+        for one in _objects(found):
+            row = [_cell(image), _cell(one["label"]), one["score"], *one["xyxy"]]
+            pose = [one["angle"], int(one["mirrored"]), *chain.from_iterable(one["corners"])]
+            rows.writerow(row + pose if turned else row)
 
 
-def write_coco(results: Results, stream: TextIO, ids: CocoIds) -> None:
+def write_coco(results: Results, stream: Writable, ids: CocoIds) -> None:
     records = (
-        {
-            "image_id": ids.images[path],
-            "category_id": ids.categories[label],
-            "bbox": [x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)],
-            "score": score,
-            "file_name": str(path),
-            "label": label,
-        }
-        for path, found in results
-        for label, score, (x1, y1, x2, y2) in _rows(found)
-        if label in ids.categories
+        _coco_record(image, one, ids)
+        for image, found in results
+        for one in _objects(found)
+        if one["label"] in ids.categories
     )
     stream.write("[")
     for index, record in enumerate(records):
@@ -80,11 +113,25 @@ def write_coco(results: Results, stream: TextIO, ids: CocoIds) -> None:
     stream.write("\n]\n")
 
 
-def coco_ids(images: Sequence[Path], classes: Sequence[str], truth: Path | None) -> CocoIds:
+def _coco_record(image: Source, one: dict[str, Any], ids: CocoIds) -> dict[str, Any]:
+    x1, y1, x2, y2 = one["xyxy"]
+    return {
+        "image_id": ids.images[image],
+        "category_id": ids.categories[one["label"]],
+        "bbox": [x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)],
+        "score": one["score"],
+        "file_name": str(file_of(image)),
+        "label": one["label"],
+        **{key: one[key] for key in _POSE_KEYS},
+        **_page(image),
+    }
+
+
+def coco_ids(images: Sequence[Source], classes: Sequence[str], truth: Path | None) -> CocoIds:
     """The ids that a ground-truth file gives the images and classes; without one, 1, 2, 3 ..."""
     if truth is None:
         return CocoIds(
-            {path: number for number, path in enumerate(images, 1)},
+            {image: number for number, image in enumerate(images, 1)},
             {name: number for number, name in enumerate(classes, 1)},
         )
     from fasthough.io.annotations import load_dataset
@@ -93,8 +140,9 @@ def coco_ids(images: Sequence[Path], classes: Sequence[str], truth: Path | None)
     if not dataset.category_ids:
         raise ValueError(f"{truth} has no COCO ids")
     known = {sample.path.resolve(): sample.image_id for sample in dataset}
-    ids = CocoIds({path: known.get(path.resolve()) for path in images}, dataset.category_ids)
-    if strangers := [path for path in images if ids.images[path] is None]:
+    image_ids = {image: known.get(file_of(image).resolve()) for image in images}
+    ids = CocoIds(image_ids, dataset.category_ids)
+    if strangers := [image for image in images if image_ids[image] is None]:
         raise ValueError(f"{strangers[0]} is not one of the images of {truth}")
     if unknown := [name for name in classes if name not in ids.categories]:
         if len(unknown) == len(classes):
@@ -103,26 +151,22 @@ def coco_ids(images: Sequence[Path], classes: Sequence[str], truth: Path | None)
     return ids
 
 
-def resume_jsonl(output: Path) -> set[Path]:
-    """The images that an earlier run finished. A last line that it left torn is cut off."""
-    finished: set[Path] = set()
-    if not output.exists():
-        return finished
-    with output.open("r+b") as file:
-        for number, line in enumerate(file, 1):
-            if not line.endswith(b"\n") and _RECORD_START.startswith(line[: len(_RECORD_START)]):
-                file.truncate(file.tell() - len(line))
-                break
-            try:
-                finished.add(full_path(json.loads(line)["image"]))
-            except (ValueError, LookupError, TypeError):
-                raise ValueError(f"cannot resume: line {number} of {output} is no result") from None
-    return finished
+def _objects(found: "Detections") -> Iterator[dict[str, Any]]:
+    """Each object's values, to a hundredth of a pixel or a degree."""
+    import numpy as np
+
+    for one in found.to_dicts():
+        for key in ("xyxy", "corners", "centre", "angle"):
+            one[key] = (np.round(one[key], 2) + 0.0).tolist()  # the sum turns -0.0 into 0.0
+        yield one | {"angle": 180.0} if one["angle"] == -180 else one
 
 
-def _rows(found: "Detections") -> Iterator[tuple[str, float, list[float]]]:
-    corners = found.xyxy.astype(float).round(2).tolist()
-    return zip(found.labels.tolist(), found.scores.tolist(), corners, strict=True)
+def _page(image: Source) -> dict[str, int]:
+    return {} if isinstance(image, Path) else {"page": image.index}
+
+
+def _widest(names: Iterable[object]) -> int:
+    return max(len(plain(name)) for name in names)
 
 
 def _cell(value: object) -> str:

@@ -1,15 +1,22 @@
 """From the paths on the command line to images and data sets."""
 
+import glob
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
+from fasthough.cli.seals import is_sealed
 from fasthough.cli.terminal import Progress, counted, note
 
 if TYPE_CHECKING:
     from fasthough.data.dataset import Dataset
     from fasthough.data.detections import Detections
+    from fasthough.io.images import Page
+
+Source: TypeAlias = "Path | Page"  # a page only where the file has several
+ImageKey: TypeAlias = tuple[Path, int]
 
 # In order of preference. Training falls back on the validation split so as to spare the test one.
 TRAINING_SPLITS = ("train", "trainval", "val")
@@ -21,17 +28,61 @@ def full_path(path: str | Path) -> Path:
     return Path(os.path.normpath(Path(path).absolute()))
 
 
+def file_of(image: Source) -> Path:
+    return image if isinstance(image, Path) else Path(image.path)
+
+
+def key_of(image: Source) -> ImageKey:
+    return full_path(file_of(image)), 0 if isinstance(image, Path) else image.index
+
+
+def expand_wildcards(name: str) -> list[str]:
+    """What a Unix shell makes of `*`, `**` and `?`. Brackets are only brackets, as on Windows."""
+    if not {"*", "?"} & set(name) or os.path.lexists(name):
+        return [name]
+    return sorted(glob.glob(name.replace("[", "[[]"), recursive=True)) or [name]  # noqa: PTH207
+
+
+def expanded(paths: Iterable[Path]) -> list[Path]:
+    return [Path(name) for pattern in paths for name in expand_wildcards(str(pattern))]
+
+
 def find_images(sources: Sequence[Path]) -> list[Path]:
     """The files, and the images in the folders, each once and in the order given."""
-    from fasthough.io.images import list_images
-
     images: dict[Path, Path] = {}
     for source in sources:
-        for path in list_images(source) if source.is_dir() else [source]:
+        for path in _images_in(source) if source.is_dir() else [source]:
             images.setdefault(full_path(path), path)
     if not images:
         raise ValueError(f"no images in {', '.join(map(str, sources))}")
     return list(images.values())
+
+
+def _images_in(folder: Path) -> Iterator[Path]:
+    from fasthough.io.images import IMAGE_SUFFIXES, UNREADABLE_SUFFIXES, list_files
+
+    for path in list_files(folder, IMAGE_SUFFIXES | UNREADABLE_SUFFIXES):
+        if path.suffix.lower() in IMAGE_SUFFIXES:
+            yield path
+        else:
+            note(f"warning: {path} is passed over: convert it to JPEG, PNG or TIFF")
+
+
+def every_page(files: Iterable[Path]) -> Iterator[Source]:
+    """The files, with each TIFF of several pages replaced by those."""
+    from fasthough.io.images import IMAGE_SUFFIXES, list_pages
+
+    one_page = IMAGE_SUFFIXES - {".tif", ".tiff"}
+    for path in files:
+        pages = []
+        if path.suffix.lower() not in one_page and path.is_file():
+            with suppress(OSError, ValueError):  # it is named when its turn comes
+                pages = list_pages(path)
+        yield from pages if len(pages) > 1 else [path]
+
+
+def choose_split(splits: Sequence[str], preferred: Sequence[str]) -> str | None:
+    return next((name for name in preferred if name in splits), None)
 
 
 def load_split(
@@ -41,8 +92,8 @@ def load_split(
     from fasthough.io.annotations import list_splits, load_dataset
 
     splits = list_splits(path)
-    split = split or next((name for name in preferred if name in splits), None)
-    dataset = load_dataset(path, split=split, classes=classes or None)
+    split = split or choose_split(splits, preferred)
+    dataset = _without_own_pictures(load_dataset(path, split=split, classes=classes or None))
     boxes = counted(sum(len(sample.xyxy) for sample in dataset), "box", "boxes")
     which = f"the {split} split of" if split else "all of"
     lacking = (
@@ -52,18 +103,32 @@ def load_split(
     return dataset
 
 
+def _without_own_pictures(dataset: "Dataset") -> "Dataset":
+    """Where an image without labels is a background, a report or an annotated copy would be one."""
+    from fasthough.data.dataset import Dataset
+
+    kept = []
+    for sample in dataset:
+        if len(sample.xyxy) or not is_sealed(sample.path):
+            kept.append(sample)
+        else:
+            note(f"Passing over {sample.path}, which fasthough drew.")
+    return Dataset(kept, dataset.notes, dataset.category_ids)
+
+
 def data_files(path: Path, dataset: "Dataset") -> list[Path]:
-    """What no output may replace: the data's own folder, other splits included, and its images."""
-    return [path, *path.rglob("*"), *(sample.path for sample in dataset)]
+    """What no output may replace: the data's file or folder, and its images."""
+    return [path, *(sample.path for sample in dataset)]
 
 
 def skip_failures(
-    paths: Sequence[Path], outcomes: Iterable[Any], progress: Progress
+    images: Sequence[Source], outcomes: Iterable[Any], progress: Progress
 ) -> Iterator[tuple[int, "Detections"]]:
     """The index and detections of each image that could be read. The others are named."""
-    for index, (path, outcome) in enumerate(zip(paths, outcomes, strict=True)):
+    for index, (image, outcome) in enumerate(zip(images, outcomes, strict=True)):
         if isinstance(outcome, Exception):
-            note(f"error: {outcome}" if path.name in str(outcome) else f"error: {path}: {outcome}")
+            is_named = file_of(image).name in str(outcome)
+            note(f"error: {outcome}" if is_named else f"error: {image}: {outcome}")
         else:
             yield index, outcome
-        progress("detecting", index + 1, len(paths))
+        progress("detecting", index + 1, len(images))

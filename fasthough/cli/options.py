@@ -30,4 +30,5 @@ Threshold = Annotated[
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Also draw the result: PNG, SVG or PDF.")]
 Jobs = Annotated[int, Option("--jobs", "-j", help="Threads to use; -1 is one per core.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
+Force = Annotated[bool, Option("--force", help="Also replace files that fasthough did not write.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]

@@ -1,56 +1,169 @@
-"""Where a command may write."""
+"""Where a command may write: over nothing but what fasthough wrote, and never over an input."""
 
 import os
-from collections.abc import Iterable, Sequence
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
-from fasthough.cli.inputs import full_path
+from fasthough.cli.seals import is_sealed, sealed
+from fasthough.cli.terminal import note
+from fasthough.cli.text_files import TextFile, holds_data, locked
 
-_KEPT_SUFFIXES = {".jpg", ".jpeg", ".png"}
+
+class Writable(Protocol):
+    def write(self, text: str, /) -> object: ...
 
 
-def protect(inputs: Iterable[Path | None], outputs: Iterable[Path | None]) -> None:
-    """Refuse outputs that are inputs, under any name or link, or that are each other."""
-    planned: set[Path] = set()
-    for path in filter(None, outputs):
-        if full_path(path) in planned:
+class Outputs(ExitStack):
+    """The files of one run. Each is reserved before the work, so that a refusal costs nothing.
+
+    Each is checked again as it is replaced, since the work may have taken hours.
+
+    Args:
+        inputs: the files that the run reads, and the folders of its data sets.
+        force: replace other files too, whoever wrote them.
+    """
+
+    def __init__(self, inputs: Iterable[Path | None], force: bool) -> None:
+        super().__init__()
+        self._inputs, self._force = list(filter(None, inputs)), force
+        self._reserved: set[Path] = set()
+        self.texts: dict[Path, TextFile] = {}
+
+    def reserve_model(self, path: Path) -> None:
+        self._reserve(path)
+        self._require_own_model(path)
+
+    def reserve_picture(self, path: Path) -> None:
+        self._reserve(path)
+        self._require_own_picture(path)
+
+    def reserve_text(self, path: Path, adding: bool = False) -> None:
+        """Also keeps other runs out of the file, until this context closes."""
+        from fasthough.io.images import IMAGE_SUFFIXES
+
+        if path.suffix.lower() in {".npz", *IMAGE_SUFFIXES}:  # a slip, as in `-o *.jpg`
+            raise ValueError(
+                f"{path} is named like a model or an image, and will not be overwritten"
+            )
+        if _is_stream(path):
+            return
+        self._reserve(path)
+        self.texts[path] = self.enter_context(locked(path))
+        if not adding:
+            self.require_own_text(path)
+
+    def write_model(self, path: Path, save: Callable[[Path], None]) -> None:
+        self._require_own_model(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        save(path)
+
+    def write_picture(self, path: Path, picture: bytes) -> None:
+        self._require_own_picture(path)
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{secrets.token_hex(6)}.part")
+        try:
+            draft.write_bytes(sealed(picture, path.suffix))
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    @contextmanager
+    def writing(
+        self, path: Path, resumable: bool = False, resumed: Path | None = None
+    ) -> Iterator[Writable]:
+        """A stream whose text replaces the file's if the context ends without an error.
+
+        Args:
+            resumable: keep the draft of a run that is cut short.
+            resumed: the file or its draft, to add to it instead of starting anew.
+        """
+        if not (file := self.texts.get(path)):
+            with path.open("a", 1, "utf-8") as pipe:
+                yield pipe
+            return
+        place = resumed or file.start()
+        try:
+            with file.appending(place) as stream:
+                yield stream
+            if place == file.draft:
+                self.require_own_text(path)
+                file.adopt_draft()
+        except BaseException:
+            if not (resumable and holds_data(file.draft)):
+                file.draft.unlink(missing_ok=True)
+            elif place == file.draft:
+                note(f"{path} is as it was; --resume goes on with this run.")
+            raise
+
+    def require_own_text(self, path: Path) -> None:
+        self._require_ours(path, self.texts[path].is_ours, "a file")
+
+    def _require_own_model(self, path: Path) -> None:
+        self._require_ours(path, lambda: _is_model(path), "a model")
+
+    def _require_own_picture(self, path: Path) -> None:
+        self._require_ours(path, lambda: is_sealed(path), "a picture")
+
+    def _require_ours(self, path: Path, is_ours: Callable[[], bool], kind: str) -> None:
+        if not holds_data(path) or is_ours():
+            return
+        # Even --force spares the label files, and the images of the other splits.
+        if path.suffix != ".npz" and any(map(path.resolve().is_relative_to, self._data_folders)):
+            raise ValueError(f"{path} lies among the input data, and will not be overwritten")
+        if not self._force:
+            raise ValueError(
+                f"{path} is not {kind} that fasthough wrote, or was changed since, "
+                "and will not be overwritten without --force"
+            )
+
+    def _reserve(self, path: Path) -> None:
+        target = path.resolve()
+        if target in self._reserved:
             raise ValueError(f"{path} would be written twice")
-        planned.add(full_path(path))
-    if existing := {_identity(path): path for path in planned if path.exists()}:
-        for path in filter(None, inputs):
-            if path.exists() and _identity(path) in existing:
+        self._reserved.add(target)
+        folder = next(parent for parent in (*target.parents, target) if parent.exists())
+        if not folder.is_dir():
+            raise ValueError(f"{path} cannot be written: {folder} is not a folder")
+        if target.exists():
+            if not target.is_file():
+                raise ValueError(f"{path} is a folder or a device; name a file to write")
+            if _identity(target) in self._input_identities:
                 raise ValueError(f"{path} is an input, and will not be overwritten")
+        if not all(os.access(one, os.W_OK) for one in (folder, target) if one.exists()):
+            raise ValueError(f"{path} cannot be written: permission denied")
+
+    @cached_property
+    def _input_identities(self) -> set[tuple[int, int]]:
+        return {_identity(path) for path in self._inputs if path.exists()}
+
+    @cached_property
+    def _data_folders(self) -> list[Path]:
+        return [path.resolve() for path in self._inputs if path.is_dir()]
 
 
-def prepare(output: Path) -> Path:
-    """Make the file's folder, and fail now rather than after the work if it cannot be written."""
-    if output.is_dir():
-        raise ValueError(f"{output} is a folder; name a file to write")
-    output.parent.mkdir(parents=True, exist_ok=True)
-    if not os.access(output if output.exists() else output.parent, os.W_OK):
-        raise ValueError(f"{output} cannot be written: permission denied")
-    return output
+def _is_stream(path: Path) -> bool:
+    """A pipe, a device, or a name such as /dev/stdout, wherever the shell has sent that."""
+    return path.is_fifo() or path.is_char_device() or path.parent in (Path("/dev"), Path("/dev/fd"))
 
 
-def prepare_text(output: Path) -> Path:
-    """`prepare`, for text. A model's or an image's name is a slip, as in `-o *.jpg`."""
-    from fasthough.io.images import IMAGE_SUFFIXES
+def _is_model(path: Path) -> bool:
+    from fasthough.model.file import read_model
 
-    if output.suffix.lower() in {".npz", *IMAGE_SUFFIXES}:
-        raise ValueError(f"{output} is named like a model or an image, and will not be overwritten")
-    return prepare(output)
-
-
-def picture_paths(images: Sequence[Path], folder: Path) -> dict[Path, Path]:
-    """Where each annotated image goes: the inputs' folders are mirrored, so names stay apart."""
-    root = os.path.commonpath([full_path(image).parent for image in images])
-    pictures = {}
-    for image in images:
-        added = "" if image.suffix.lower() in _KEPT_SUFFIXES else ".png"
-        pictures[image] = folder / f"{full_path(image).relative_to(root)}{added}"
-    return pictures
+    try:
+        read_model(path)
+    except ValueError:
+        return False
+    return True
 
 
 def _identity(path: Path) -> tuple[int, int]:
+    """The same under any name or link."""
     status = path.stat()
     return status.st_dev, status.st_ino

@@ -1,12 +1,13 @@
 """Write figures to files."""
 
+import io
 import re
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fasthough.cli.outputs import prepare
+from fasthough.cli.outputs import Outputs
 from fasthough.cli.terminal import note
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 _SUFFIXES = (".png", ".svg", ".pdf")
 
 
-def prepare_picture(output: Path) -> None:
+def reserve_figure(outputs: Outputs, output: Path) -> None:
     """Fail before the work if a figure cannot be drawn, or cannot be written here."""
     if output.suffix.lower() not in _SUFFIXES:
         raise ValueError(f"{output}: a picture's name must end in one of {', '.join(_SUFFIXES)}")
@@ -23,11 +24,16 @@ def prepare_picture(output: Path) -> None:
         import_module("fasthough.plots")
     except ModuleNotFoundError as error:
         raise ValueError(str(error)) from error
-    prepare(output)
+    outputs.reserve_picture(output)
 
 
-def save_picture(figure: "Figure", output: Path) -> None:
-    figure.savefig(output)
+def save_figure(
+    outputs: Outputs, figure: "Figure", output: Path, caveat: str | None = None
+) -> None:
+    if caveat:
+        figure.suptitle(caveat, color="firebrick", fontsize="small")
+    figure.savefig(picture := io.BytesIO(), format=output.suffix[1:].lower())
+    outputs.write_picture(output, picture.getvalue())
     note(f"Wrote {output}.")
 
 

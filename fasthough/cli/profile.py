@@ -5,10 +5,18 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from fasthough.cli.inputs import TRAINING_SPLITS, data_files, find_images, load_split, skip_failures
-from fasthough.cli.options import Jobs, MaxSize, MinSize, Plot
-from fasthough.cli.outputs import prepare_text, protect
-from fasthough.cli.pictures import prepare_picture, save_picture
+from fasthough.cli.inputs import (
+    TRAINING_SPLITS,
+    data_files,
+    every_page,
+    expanded,
+    find_images,
+    load_split,
+    skip_failures,
+)
+from fasthough.cli.options import Force, Jobs, MaxSize, MinSize, Plot
+from fasthough.cli.outputs import Outputs
+from fasthough.cli.pictures import reserve_figure, save_figure
 from fasthough.cli.terminal import Progress, progress_bar
 
 
@@ -29,6 +37,7 @@ def profile(
     min_size: MinSize = None,
     max_size: MaxSize = None,
     jobs: Jobs = 1,
+    force: Force = False,
 ) -> int:
     """Show where the time goes, in detection or in training."""
     import fasthough
@@ -43,31 +52,34 @@ def profile(
             return 0
 
     elif model and sources and not train:
-        images = find_images(sources)
-        inputs = [model, *images]
+        files = find_images(expanded(sources))
+        inputs, images = [model, *files], list(every_page(files))
         detector = fasthough.load(model).set_params(n_jobs=jobs)
 
         def work(progress: Progress) -> int:
             outcomes = detector.detect_many(images, return_errors=True, **sizes)
-            return int(sum(1 for _ in skip_failures(images, outcomes, progress)) < len(images))
+            read = sum(1 for _ in skip_failures(images, outcomes, progress))
+            if not read:
+                raise ValueError("no image could be read, so there is nothing to profile")
+            return int(read < len(images))
 
     else:
         raise BadParameter("give either MODEL and IMAGES, or --train DATA")
-    protect(inputs, [json, trace, plot])
-    for output in filter(None, (json, trace)):
-        prepare_text(output)
-    if plot:
-        prepare_picture(plot)
 
-    with progress_bar() as progress, fasthough.profile() as stages:
-        status = work(progress)
-    if json:
-        json.write_text(stages.to_json(), "utf-8")
-    if trace:
-        trace.write_text(stages.to_chrome_trace(), "utf-8")
-    print(stages.table(by_level=by_level))
-    if plot:
-        from fasthough.plots import plot_profile
+    with Outputs(inputs, force) as outputs:
+        if plot:
+            reserve_figure(outputs, plot)
+        for output in filter(None, (json, trace)):
+            outputs.reserve_text(output)
+        with progress_bar() as progress, fasthough.profile() as stages:
+            status = work(progress)
+        for export, text in ((json, stages.to_json), (trace, stages.to_chrome_trace)):
+            if export:
+                with outputs.writing(export) as stream:
+                    stream.write(text())
+        print(stages.table(by_level=by_level))
+        if plot:
+            from fasthough.plots import plot_profile
 
-        save_picture(plot_profile(stages, by_level), plot)
+            save_figure(outputs, plot_profile(stages, by_level), plot)
     return status

@@ -6,14 +6,19 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from fasthough.cli.inputs import TRAINING_SPLITS, load_split
-from fasthough.cli.options import ALL_CORES, Classes, Data, Jobs, MaxSize, MinSize, Seed
-from fasthough.cli.outputs import prepare, protect
+from fasthough.cli.inputs import TRAINING_SPLITS, data_files, load_split
+from fasthough.cli.options import ALL_CORES, Classes, Data, Force, Jobs, MaxSize, MinSize, Seed
+from fasthough.cli.outputs import Outputs
+from fasthough.cli.poses import Answer, pose_params
 from fasthough.cli.terminal import MAX_WARNINGS, counted, print_table, progress_bar, say
 
 if TYPE_CHECKING:
     from fasthough.api.estimator import Estimator
     from fasthough.data.dataset import Dataset
+    from fasthough.data.summary import Choice, Grade
+
+
+_GRADES = ("AP", "precision", "recall")
 
 
 def train(
@@ -27,6 +32,14 @@ def train(
     classes: Classes = None,
     min_size: MinSize = None,
     max_size: MaxSize = None,
+    rotation: Annotated[
+        str,
+        Option(
+            metavar="auto|yes|no|DEGREES",
+            help="Find objects at any angle, only upright, or up to so many degrees either way.",
+        ),
+    ] = Answer.auto.value,
+    mirror: Annotated[Answer, Option(help="Find mirror images too.")] = Answer.auto,
     voting: Annotated[
         str, Option(help="Vote weights: m2ht, uniform, naive_bayes, prism or prism_gmm.")
     ] = "m2ht",
@@ -36,16 +49,15 @@ def train(
     ] = False,
     seed: Seed = 0,
     jobs: Jobs = ALL_CORES,
+    force: Force = False,
 ) -> None:
     """Learn a detector from annotated images."""
+    poses = pose_params(rotation, mirror)
     import fasthough
 
     dataset = load_split(data, split, TRAINING_SPLITS, classes)
-    protect([data, *(sample.path for sample in dataset)], [output])
-    # A folder's annotation files are inputs too, so only a model may be replaced.
-    if output.is_file() and output.stat().st_size and output.suffix != ".npz":
-        raise ValueError(f"{output} is not a model (.npz), and will not be overwritten")
-    prepare(output)
+    outputs = Outputs(data_files(data, dataset), force)
+    outputs.reserve_model(output)
 
     detector: Estimator = (
         fasthough.SlidingWindowDetector()
@@ -53,9 +65,10 @@ def train(
         else fasthough.Detector(verify=verify).set_params(voting=voting)
     )
     detector.set_params(min_size=min_size, max_size=max_size, n_jobs=jobs, random_state=seed)
+    detector.set_params(**poses)
     with progress_bar() as progress:
         detector.fit(dataset, progress=progress)
-    detector.save(output)
+    outputs.write_model(output, detector.save)
     _summarise(detector, dataset)
     say(f"Saved {output} ({output.stat().st_size / 1000:,.0f} kB).")
 
@@ -66,7 +79,7 @@ def _summarise(detector: "Estimator", dataset: "Dataset") -> None:
     boxes = counted(sum(summary.boxes.values()), "box", "boxes")
     say(f"Learned from {boxes} in {counted(summary.images, 'image')}, in {summary.seconds:.1f} s.")
     print_table(
-        ["class", "boxes given", "learned from", "sizes sought (px)", "threshold"],
+        ["class", "boxes given", "learned from", "sizes sought (px)", "threshold", *_GRADES],
         (
             [
                 one.name,
@@ -74,13 +87,28 @@ def _summarise(detector: "Estimator", dataset: "Dataset") -> None:
                 summary.boxes[one.name],
                 f"{one.min_size:.0f} to {one.max_size:.0f}",
                 f"{one.threshold:.2f}",
+                *_percentages(summary.held_out.get(one.name)),
             ]
             for one in detector.model_.classes
         ),
     )
+    say("AP, precision and recall: percentages, on objects held out from training.")
+    for name, choice in summary.choices.items():
+        say(f"Searching for {name}: {_in_words(choice)}.")
     left_out = list(dict.fromkeys([*dataset.notes, *summary.left_out]))
     say("Left out or changed:" if left_out else "Nothing was left out.")
     for line in left_out[:MAX_WARNINGS]:
         say(f"  {line}")
     if len(left_out) > MAX_WARNINGS:
         say(f"  ... and {len(left_out) - MAX_WARNINGS:,} more")
+    for line in summary.warnings:
+        say(f"Warning: {line}")
+
+
+def _percentages(grade: "Grade | None") -> list[str]:
+    return [f"{100 * figure:.1f}" for figure in grade] if grade else ["-"] * len(_GRADES)
+
+
+def _in_words(choice: "Choice") -> str:
+    mirror = "mirrored too" if choice.mirror else "not mirrored"
+    return f"{choice.rotation}, {mirror}, {counted(choice.components, 'component')}"

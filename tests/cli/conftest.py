@@ -1,12 +1,14 @@
 import json
+import shutil
 import subprocess
 import sys
 from collections import namedtuple
+from itertools import islice
 
 import pytest
 from PIL import Image
 
-from fasthough.cli import main
+from fasthough.cli import detect, main
 from fasthough.cli.scenes import make_scenes
 
 Run = namedtuple("Run", "status out err")
@@ -68,6 +70,30 @@ def refused(run):
         return line
 
     return refused
+
+
+@pytest.fixture
+def workplace(model, data, tmp_path, monkeypatch):
+    """The current folder, holding MODEL and six labelled photos."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(model, "MODEL")
+    shutil.copytree(data / "test", "photos")
+
+
+@pytest.fixture
+def interrupted(run, monkeypatch):
+    """Run `detect`, with Ctrl-C after two images."""
+
+    def two_images(*args, original=detect.skip_failures):
+        yield from islice(original(*args), 2)
+        raise KeyboardInterrupt
+
+    def interrupted(*args):
+        with monkeypatch.context() as patch:
+            patch.setattr(detect, "skip_failures", two_images)
+            assert run(*args).status == 130
+
+    return interrupted
 
 
 @pytest.fixture

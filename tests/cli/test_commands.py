@@ -7,6 +7,7 @@ from PIL import Image
 
 import fasthough
 from fasthough.cli.inputs import TEST_SPLITS, TRAINING_SPLITS, load_split
+from fasthough.data.summary import Choice, Grade, Summary
 
 
 @pytest.fixture
@@ -54,6 +55,26 @@ def test_train_ends_with_what_it_learned_from_and_left_out(run, own_data, tmp_pa
     )
 
 
+def test_train_ends_with_each_grade_choice_and_warning(run, data, model, tmp_path, monkeypatch):
+    def fit(detector, *_, **__):
+        detector.model_ = fasthough.load(model).model_
+        detector.summary_ = Summary(
+            14,
+            {"teapot": 30},
+            (),
+            1.0,
+            held_out={"teapot": Grade(0.125, 0.5, 0.25)},
+            choices={"teapot": Choice("any angle", True, 2)},
+            warnings=("teapot learned next to nothing",),
+        )
+
+    monkeypatch.setattr(fasthough.Detector, "fit", fit)
+    out = run("train", data, "-o", tmp_path / "model.npz").out
+    assert re.search(r"teapot .* 12\.5 +50\.0 +25\.0", out)
+    assert "teapot: any angle, mirrored too, 2 components" in out
+    assert "Warning: teapot learned next to nothing" in out
+
+
 @pytest.mark.parametrize("name", ["train/_annotations.coco.json", "train/0.jpg", "test/0.jpg"])
 def test_train_overwrites_none_of_its_data(refused, own_data, name):
     assert "will not be overwritten" in refused("train", own_data, "-o", own_data / name)
@@ -86,7 +107,7 @@ def test_evaluate_refuses_data_of_other_classes(refused, model, own_data):
 
 def test_bench_races_both_detectors(run, data, tmp_path):
     options = ["--stride", 0.25, "--repeats", 2, "--plot", tmp_path / "race.svg"]
-    status, out, _ = run("bench", data / "test", data / "test", *options)
+    status, out, _ = run("bench", data, *options)
     assert "stride 0.25" in (tmp_path / "race.svg").read_text()
     ours, theirs = (re.search(f"{name} +(.*)", out)[1].split() for name in ("two-stage", "0.25"))
     assert status == 0 and "Stride 0.25 is the coarsest" in out and "Numba" in out

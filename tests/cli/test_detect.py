@@ -75,8 +75,54 @@ def test_bad_images_are_named_and_the_rest_processed(run, model, photos):
 
 def test_bad_settings_are_one_error_and_spare_the_old_output(refused, model, photos, tmp_path):
     (output := tmp_path / "old.csv").write_text("kept")
-    line = refused("detect", model, photos, "--min-size", 90, "--max-size", 30, "-o", output)
-    assert "max_size" in line and output.read_text() == "kept"
+    options = ["--min-size", 90, "--max-size", 30, "-o", output, "--force"]
+    assert "max_size" in refused("detect", model, photos, *options)
+    assert output.read_text() == "kept"
+
+
+def test_every_picture_that_is_passed_over_is_named(run, model, photos):
+    for name in (names := [f"IMG_{number}.HEIC" for number in range(30)]):
+        (photos / name).write_bytes(b"ftypheic")
+    status, out, err = run("detect", model, photos, "-f", "jsonl")
+    assert (status, len(records(out))) == (0, 6) and all(name in err for name in names)
+
+
+def test_wildcards_are_expanded_and_brackets_are_not(run, model, photos, tmp_path):
+    folder = photos.rename(tmp_path / "day [1]")
+    out = run("detect", model, folder / "?.j*", "-f", "jsonl").out
+    assert [one["image"] for one in records(out)] == [str(folder / f"{n}.jpg") for n in range(6)]
+
+
+def test_every_page_of_a_tiff_is_searched_and_identified(run, model, photos, tmp_path):
+    first, *others = (Image.open(photos / f"{number}.jpg").convert("RGB") for number in range(3))
+    first.save(scan := tmp_path / "scan.tif", save_all=True, append_images=others)
+    singly = records(run("detect", model, photos, "-f", "jsonl").out)[:3]
+    output, boxed = tmp_path / "found.jsonl", tmp_path / "boxed"
+    assert run("detect", model, scan, "-o", output, "--annotate", boxed).status == 0
+    text = output.read_text()
+    assert records(text) == [one | {"image": str(scan), "page": n} for n, one in enumerate(singly)]
+    assert {path.name for path in boxed.iterdir()} == {f"scan.tif.{n}.png" for n in range(3)}
+
+    output.write_text(text.splitlines(keepends=True)[0])
+    run("detect", model, scan, "-o", output, "--resume")
+    assert output.read_text() == text
+    for form in ("table", "csv"):
+        assert "scan.tif[2]" in run("detect", model, scan, "-f", form).out
+    results = json.loads(run("detect", model, scan, "-f", "coco").out)
+    assert {(one["image_id"], one["page"]) for one in results} == {(1, 0), (2, 1), (3, 2)}
+
+
+@pytest.mark.parametrize(("image_id", "category_id"), [("007", 7), ("a1", 7), (7, 7)])
+def test_coco_ids_keep_their_type(run, model, photos, image_id, category_id):
+    ids = {"image_id": image_id, "category_id": category_id}
+    truth = {
+        "images": [{"id": image_id, "file_name": "0.jpg"}],
+        "annotations": [{"id": 1, **ids, "bbox": [1, 1, 50, 50]}],
+        "categories": [{"id": category_id, "name": "teapot"}],
+    }
+    (truth_file := photos / "truth.json").write_text(json.dumps(truth))
+    best, *_ = json.loads(run("detect", model, photos / "0.jpg", "--ground-truth", truth_file).out)
+    assert {key: best[key] for key in ids} == ids
 
 
 def test_a_folder_without_images_is_an_error(refused, model, tmp_path):

@@ -1,47 +1,62 @@
 import csv
 import io
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from fasthough import Detections
-from fasthough.cli.formats import resume_jsonl, write_csv, write_jsonl, write_table
+from fasthough.cli.formats import Format, writer
+
+UPRIGHT = Detections(np.array([[-1.5, 2, 3, 4]]), np.array([0.5]), np.array(["cat"]))
+CORNERS = [[30, 10], [30, 50], [10, 50], [10, 10]]
+TURNED = Detections([[10, 10, 30, 50]], [0.5], ["key"], [CORNERS], [True])
 
 
-def written(write, name, label, *args):
-    found = Detections(np.array([[-1.5, 2, 3, 4]]), np.array([0.5]), np.array([label]))
-    write([(Path(name), found)], stream := io.StringIO(), *args)
+def written(form, found, name="a.jpg", turned=False):
+    write = writer(Format(form), [Path(name)], found.labels.tolist(), turned, {}, None)
+    write([(Path(name), found)], stream := io.StringIO())
     return stream.getvalue()
+
+
+def labelled(label):
+    return Detections(UPRIGHT.xyxy, UPRIGHT.scores, [label])
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(1)", " =1"])
 def test_csv_cells_are_never_formulas(name):
-    _, row = csv.reader(io.StringIO(written(write_csv, name, name)))
+    _, row = csv.reader(io.StringIO(written("csv", labelled(name), name)))
     assert row == [f"'{name}", f"'{name}", "0.5", "-1.5", "2.0", "3.0", "4.0"]
 
 
-@pytest.mark.parametrize(
-    ("write", "args"), [(write_csv, []), (write_jsonl, []), (write_table, [[]])]
-)
-def test_no_format_passes_control_characters_on(write, args):
-    text = written(write, "a\x1b[2J\r\udcff.jpg", "{b}\x9b\t", *args)
+@pytest.mark.parametrize("form", Format)
+def test_no_format_passes_control_characters_on(form):
+    text = written(form, labelled("{b}\x9b\t"), "a\x1b[2J\r\udcff.jpg")
     assert text.replace("\n", "").isprintable()
 
 
-def test_resuming_keeps_the_whole_lines_wherever_the_kill_fell(tmp_path):
-    line, output = written(write_jsonl, "a.jpg", "cat"), tmp_path / "out.jsonl"
-    assert resume_jsonl(output) == set()
-    for cut in range(2 * len(line)):
-        output.write_text((line * 2)[:cut])
-        whole = cut // len(line)
-        assert resume_jsonl(output) == ({Path("a.jpg").absolute()} if whole else set())
-        assert output.read_text() == line * whole
+def test_an_upright_model_has_no_columns_of_pose():
+    assert written("csv", UPRIGHT).splitlines()[0] == "image,label,score,x1,y1,x2,y2"
+    assert written("table", UPRIGHT).splitlines() == [
+        "label   score     x1     y1     x2     y2  image",
+        "cat     0.500     -2      2      3      4  a.jpg",
+    ]
 
 
-@pytest.mark.parametrize("text", ["my notes", '{"images": []}', "[1]\n", 'x\n{"image": '])
-def test_resuming_leaves_any_other_file_alone(tmp_path, text):
-    (output := tmp_path / "out.jsonl").write_text(text)
-    with pytest.raises(ValueError, match="line 1"):
-        resume_jsonl(output)
-    assert output.read_text() == text
+def test_the_table_and_csv_show_the_pose():
+    assert written("table", TURNED, turned=True).splitlines() == [
+        "label   score     x1     y1     x2     y2  image   angle  mirrored",
+        "key     0.500     10     10     30     50  a.jpg    90.0  yes",
+    ]
+    header, row = csv.reader(written("csv", TURNED, turned=True).splitlines())
+    assert header[7:11] == ["angle", "mirrored", "corner1_x", "corner1_y"]
+    assert list(map(float, row[7:])) == [90, 1, *np.ravel(CORNERS)]
+
+
+def test_json_shows_the_pose():
+    pose = {"corners": CORNERS, "centre": [20, 30], "angle": 90, "mirrored": True}
+    (line,) = json.loads(written("jsonl", TURNED))["detections"]
+    assert line == {"label": "key", "score": 0.5, "xyxy": [10, 10, 30, 50], **pose}
+    (coco,) = json.loads(written("coco", TURNED))
+    assert coco["bbox"] == [10, 10, 20, 40] and {key: coco[key] for key in pose} == pose

@@ -52,6 +52,8 @@ def test_detecting_imports_nothing_that_only_training_needs(start, model, data):
         (["detect", "m.npz", "a.jpg", "-t", "2"], "threshold"),
         (["detect", "m.npz", "a.jpg", "--resume"], "JSON Lines"),
         (["train", "absent\nfolder"], r"absent\nfolder"),
+        (["train", "data", "--rotation", "nan"], "--rotation"),
+        (["train", "data", "--mirror", "30"], "--mirror"),
         (["profile"], "--train"),
         (["demo", "-o", "model.npz"], ".png"),
     ],
