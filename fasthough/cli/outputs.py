@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Protocol
 
 from fasthough.cli.seals import is_sealed, sealed
-from fasthough.cli.terminal import note
 from fasthough.cli.text_files import TextFile, holds_data, locked
 
 
@@ -95,11 +94,10 @@ class Outputs(ExitStack):
             if place == file.draft:
                 self.require_own_text(path)
                 file.adopt_draft()
+            file.draft.unlink(missing_ok=True)  # that of an abandoned run
         except BaseException:
             if not (resumable and holds_data(file.draft)):
                 file.draft.unlink(missing_ok=True)
-            elif place == file.draft:
-                note(f"{path} is as it was; --resume goes on with this run.")
             raise
 
     def require_own_text(self, path: Path) -> None:

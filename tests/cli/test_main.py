@@ -1,5 +1,6 @@
 import logging
 import signal
+from types import SimpleNamespace
 
 import pytest
 
@@ -60,6 +61,12 @@ def test_detecting_imports_nothing_that_only_training_needs(start, model, data):
 )
 def test_an_error_is_one_line_that_names_its_cause(refused, args, cause):
     assert cause in refused(*args)
+
+
+def test_on_windows_any_argument_may_hold_wildcards(workplace, monkeypatch, capsys):
+    windows = SimpleNamespace(platform="win32", argv=["fasthough", "detect", "MOD*", "p*/?.jpg"])
+    monkeypatch.setattr(fasthough.cli, "sys", windows)
+    assert fasthough.cli.main() == 0 and "in 6 images" in capsys.readouterr().err
 
 
 def test_a_closed_pipe_is_quiet(start, model, many_images):

@@ -78,7 +78,7 @@ def test_stopping_a_run_that_forgot_to_resume_loses_nothing(run, interrupted, da
     run("detect", "MODEL", data / "train", "-o", FOUND)
     interrupted(*DETECT)
     assert run(*DETECT, "--resume").status == 0
-    assert len(FOUND.read_text().splitlines()) == 14 + 6
+    assert len(FOUND.read_text().splitlines()) == 14 + 6 and not list(Path().glob("*.part"))
 
 
 def test_resuming_keeps_corrections_safe(run, refused, interrupted):
