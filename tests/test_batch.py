@@ -1,3 +1,4 @@
+import io
 import os
 import signal
 import threading
@@ -13,7 +14,7 @@ from PIL import Image
 
 from fasthough import Detections
 from fasthough.api.batch import detect_stream
-from fasthough.io.images import read_image
+from fasthough.io.images import list_pages, read_image
 
 
 class Brightness:
@@ -85,6 +86,20 @@ def where(request):
     if isinstance(request.param, int):
         return {"workers": request.param}
     return {"workers": 1, "executor": request.getfixturevalue(request.param)}
+
+
+def test_pages_bytes_and_open_files_reach_the_workers(files, where, tmp_path):
+    first, *others = (Image.fromarray(frame(value)) for value in range(3))
+    first.save(tmp_path / "stack.tif", save_all=True, append_images=others)
+
+    def images():
+        yield from list_pages(tmp_path / "stack.tif")
+        yield files[3].read_bytes()
+        with files[4].open("rb") as file:
+            yield file
+        yield io.BytesIO(files[5].read_bytes())
+
+    assert scores(detect_stream(Brightness(), images(), **where)) == list(range(6))
 
 
 def test_results_come_in_input_order(files, where):

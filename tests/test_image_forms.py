@@ -82,3 +82,26 @@ def test_training_on_poor_images_finds_objects_in_good_ones(houses, new_houses, 
     detector = Detector().fit([LOSSY[form](image) for image in houses[0]], houses[1])
     for image, truth in zip(*new_houses, strict=True):
         assert_finds(detector.detect(image), truth)
+
+
+def thermal(image):
+    return 29_300 + grey(image).astype(np.uint16) // 5
+
+
+def with_stuck_pixel(image):
+    frame = image.astype(np.uint16) * 4
+    frame[3, 3] = 65535
+    return frame
+
+
+@pytest.mark.parametrize("form", [thermal, with_stuck_pixel])
+def test_deep_frames_are_learned_and_searched(houses, new_houses, form):
+    detector = Detector().fit([form(image) for image in houses[0]], houses[1])
+    for image, truth in zip(*new_houses, strict=True):
+        assert_finds(detector.detect(form(image)), truth)
+
+
+def test_a_fading_video_keeps_its_objects(house_detector, new_houses):
+    image, truth = new_houses[0][0], new_houses[1][0]
+    for gain in np.geomspace(257, 0.5, 40):
+        assert_finds(house_detector.detect((image * gain).astype(np.uint16)), truth)

@@ -9,14 +9,14 @@ from contextlib import ExitStack, closing
 from functools import lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
 from uuid import uuid4
 
 import numpy as np
 from PIL import Image
 
 from fasthough.data.detections import Detections
-from fasthough.io.images import ImageLike, Page, read_image
+from fasthough.io.images import ImageLike, Page, file_content, read_image
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -103,6 +103,10 @@ def _freeze(image: ImageLike) -> ImageLike:
         return image.copy()
     if isinstance(image, Image.Image):
         return read_image(image)
+    if isinstance(image, bytearray | memoryview):
+        return bytes(image)
+    if hasattr(image, "read"):
+        return file_content(cast(IO[bytes], image))
     if isinstance(image, Page):
         return Page(Path(image.path).absolute(), image.index)
     return Path(image).absolute() if isinstance(image, str | os.PathLike) else image

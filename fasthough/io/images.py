@@ -1,33 +1,27 @@
 """The one conversion from a file, a Pillow image or an array to upright 8-bit pixels."""
 
+import io
 import logging
 import os
-import re
 from collections.abc import Container, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import IO, Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageFile, ImageMode, ImageSequence, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from fasthough.data.arrays import Bytes
+from fasthough.io.decoding import decode, is_negative, orientation, turn_to_apply
+from fasthough.io.pages import Page as Page
+from fasthough.io.pages import page_headers, stored_page_headers, with_header
+from fasthough.io.tones import to_bytes
+from fasthough.io.transparency import alpha_mask, lay_over_background
 
-
-@dataclass(frozen=True)
-class Page:
-    """One page of a multi-page TIFF, counted from 0. It goes wherever an image's path does."""
-
-    path: str | os.PathLike[str]
-    index: int
-
-    def __str__(self) -> str:
-        return f"{os.fspath(self.path)}[{self.index}]"
-
-
-ImageLike: TypeAlias = str | os.PathLike[str] | Page | Image.Image | NDArray[Any]
+Stored: TypeAlias = str | os.PathLike[str] | Page
+Encoded: TypeAlias = bytes | bytearray | memoryview | IO[bytes]
+ImageLike: TypeAlias = Stored | Encoded | Image.Image | NDArray[Any]
 
 MAX_PIXELS = 170_000_000
 IMAGE_SUFFIXES = frozenset(
@@ -42,23 +36,8 @@ UNREADABLE_SUFFIXES = frozenset(
     | {".orf", ".rw2", ".rwl", ".pef", ".srw", ".x3f", ".3fr", ".iiq"}
 )
 
+_ANIMATIONS = ("GIF", "PNG", "WEBP", "AVIF")
 _log = logging.getLogger(__name__)
-_THUMBNAIL_OR_MASK = 0b101  # bits of a TIFF's NewSubfileType
-_OLD_STYLE_THUMBNAIL = 2  # a value of its SubfileType
-_UINT8 = np.dtype(np.uint8)
-_SENSOR_BITS = (8, 10, 12, 14, 16)
-_OVERSHOOT = 1 / 3  # of the range: what resampling or sharpening leaves in a float image
-_STRIP_VALUES = 1 << 18  # converted at a time, so that the temporaries stay in cache
-_EXPORT_BYTES = 1 << 16  # what Pillow hands over in one piece
-_UPRIGHTING = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
 
 
 class Header(NamedTuple):
@@ -74,40 +53,61 @@ def read_image(image: ImageLike) -> Bytes:
 
     An array already in that form is not copied, so it stays read-only if it was.
 
+    >>> read_image(np.array([[0, 2048, 4095]])).ravel().tolist()
+    [0, 128, 255]
+
     Raises:
         FileNotFoundError: the file does not exist.
         ValueError: the file is damaged, or the shape, type or values are not an image's.
     """
     if isinstance(image, np.ndarray):
-        return _from_array(np.asarray(image))
-    if isinstance(image, Image.Image):
-        with _naming(getattr(image, "filename", "") or "Pillow image"):
-            return _to_bytes(_decode(image))
-    if isinstance(image, str | os.PathLike | Page):
-        return _from_file(image)
-    raise ValueError(
-        f"an image must be a path, a Pillow image or a NumPy array, not {type(image).__name__}"
-    )
+        return _flattened(_checked(image))
+    with _opened(image, warn=True) as opened:
+        pixels = _flattened(_decoded(opened))
+        return ~pixels if is_negative(opened) else pixels
 
 
-def read_header(path: str | os.PathLike[str]) -> Header:
+def read_alpha(image: ImageLike) -> Bytes | None:
+    """The upright image's alpha as (h, w) uint8, or None if it has none that outlines anything.
+
+    >>> read_alpha(np.array([[[1.0, 1, 1, 0], [1, 1, 1, 1]]])).tolist()
+    [[0, 255]]
+    """
+    if isinstance(image, np.ndarray):
+        alpha = alpha_mask(_checked(image))
+    else:
+        with _opened(image) as opened:
+            alpha = alpha_mask(_decoded(opened)) if opened.has_transparency_data else None
+    return None if alpha is None else np.ascontiguousarray(alpha)
+
+
+def read_header(path: Stored) -> Header:
     """An image file's size and orientation, without decoding it."""
     with _opened(path) as image:
         width, height = image.size
-        if _turn_to_apply(image) >= 5:
+        if turn_to_apply(image) >= 5:
             width, height = height, width
-        return Header(width, height, _orientation(image))
+        return Header(width, height, orientation(image))
 
 
-def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:
+def image_size(path: Stored) -> tuple[int, int]:
     """The width and height of the upright image, without decoding it."""
     return read_header(path)[:2]
 
 
 def list_pages(path: str | os.PathLike[str]) -> list[Page]:
-    """The pages of a TIFF, without its thumbnails. Any other image has one page."""
-    with _named_file(path, path) as image:
-        return [Page(path, index) for index, _ in enumerate(_page_frames(image))]
+    """The pages of a TIFF, without its thumbnails. Any other file has one page."""
+    with _naming(os.fspath(path)):
+        return [Page(path, index) for index in range(len(stored_page_headers(path)))]
+
+
+def file_content(file: IO[bytes]) -> bytes:
+    """All that a binary file holds. One that cannot be rewound gives what is left of it."""
+    if isinstance(file, io.TextIOBase):
+        raise ValueError("an image file must be opened in binary mode")
+    if hasattr(file, "seekable") and file.seekable():
+        file.seek(0)
+    return file.read()
 
 
 def list_images(folder: str | os.PathLike[str]) -> list[Path]:
@@ -156,96 +156,52 @@ def _naming(source: object) -> Iterator[None]:
 
 
 @contextmanager
-def _named_file(path: str | os.PathLike[str], name: object) -> Iterator[ImageFile.ImageFile]:
-    # Given a name, Pillow would map the file, and a file cut short meanwhile kills the process.
-    with _naming(name), Path(path).open("rb") as file, Image.open(file) as image:
+def _opened(source: Any, warn: bool = False) -> Iterator[Image.Image]:
+    """The source as a Pillow image. Errors within name it; `warn` is of the pages not read."""
+    if isinstance(source, Image.Image):
+        with _naming(getattr(source, "filename", "") or "Pillow image"):
+            yield source
+        return
+    name = _name(source)
+    with _naming(name), ExitStack() as stack:
+        file: IO[bytes]
+        if isinstance(source, str | os.PathLike | Page):
+            path = source.path if isinstance(source, Page) else source
+            # Given a name, Pillow maps the file, and one cut short meanwhile kills the process.
+            file, headers = stack.enter_context(Path(path).open("rb")), stored_page_headers(path)
+        else:
+            file = io.BytesIO(file_content(source) if hasattr(source, "read") else source)
+            headers = page_headers(file)
+        index = source.index if isinstance(source, Page) else 0
+        if not 0 <= index < len(headers):
+            raise ValueError(f"its pages run from 0 to {len(headers) - 1}")
+        image = stack.enter_context(Image.open(with_header(file, headers[index])))
+        if warn and not isinstance(source, Page):
+            if len(headers) > 1:
+                _log.warning("%s: only the first of %d pages is read", name, len(headers))
+            elif image.format in _ANIMATIONS and getattr(image, "is_animated", False):
+                _log.warning("%s: only the first frame of the animation is read", name)
         yield image
 
 
-@contextmanager
-def _opened(source: str | os.PathLike[str] | Page) -> Iterator[ImageFile.ImageFile]:
-    page = source if isinstance(source, Page) else Page(source, 0)
-    with _named_file(page.path, page if page is source else os.fspath(page.path)) as image:
-        if not any(index == page.index for index, _ in enumerate(_page_frames(image))):
-            raise ValueError("there is no such page")
-        yield image
+def _name(source: object) -> str:
+    if isinstance(source, str | os.PathLike | Page):
+        return str(source) if isinstance(source, Page) else os.fspath(source)
+    if isinstance(source, bytes | bytearray | memoryview) or hasattr(source, "read"):
+        return str(getattr(source, "name", "image in memory"))
+    raise ValueError(
+        "an image must be a path, a Pillow image, a NumPy array, bytes or a binary file, "
+        f"not {type(source).__name__}"
+    )
 
 
-def _page_frames(image: Image.Image) -> Iterator[int]:
-    """Move to each page in turn, and give the number of its frame."""
-    pages = 0
-    for frame in ImageSequence.Iterator(image) if image.format == "TIFF" else ():
-        tags = frame.getexif()
-        is_extra = tags.get(ExifTags.Base.NewSubfileType, 0) & _THUMBNAIL_OR_MASK
-        if not is_extra and tags.get(ExifTags.Base.SubfileType) != _OLD_STYLE_THUMBNAIL:
-            pages += 1
-            yield frame.tell()
-    if not pages:
-        image.seek(0)
-        yield 0
-
-
-def _orientation(image: Image.Image) -> int:
-    # The base method reads the header alone, where PNG's own decodes the whole image.
-    try:
-        orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation)
-    except Exception:  # Viewers show a photograph with broken metadata as it is stored.
-        return 1
-    return int(orientation) if orientation in _UPRIGHTING else 1
-
-
-def _turn_to_apply(image: Image.Image) -> int:
-    """The orientation that is left for us to undo: Pillow turns a TIFF by itself."""
-    return 1 if image.format == "TIFF" else _orientation(image)
-
-
-def _from_file(path: str | os.PathLike[str] | Page) -> Bytes:
-    if not isinstance(path, Page) and len(pages := list_pages(path)) > 1:
-        _log.warning("%s: only the first of %d pages is read; see list_pages", path, len(pages))
-    with _opened(path) as image:
-        low_tiles = _low_byte_tiles(image)
-        pixels = _decode(image)
-        if not low_tiles:
-            return _to_bytes(pixels)
-    with _opened(path) as image:
-        image.tile = low_tiles
-        return _to_bytes(pixels.astype(np.uint16) << 8 | _decode(image))
-
-
-def _low_byte_tiles(image: ImageFile.ImageFile) -> list[Any]:
-    """Pillow keeps the high bytes of 16-bit colour, which leaves 12-bit data almost black.
-
-    Told that the bytes come in the other order, it gives the low ones.
-    """
-    tiles = []
-    for tile in image.tile if image.format in ("PNG", "TIFF") else ():
-        layout, *options = tile.args if isinstance(tile.args, tuple) else (tile.args,)
-        if deep := re.fullmatch("(RGBA?;16)([BLN])", str(layout)):
-            is_big = deep[2] == "B" or (deep[2] == "N" and not np.little_endian)
-            tiles.append(tile._replace(args=(deep[1] + ("L" if is_big else "B"), *options)))
-    return [] if "transparency" in image.info else tiles
-
-
-def _decode(image: Image.Image) -> NDArray[Any]:
+def _decoded(image: Image.Image) -> NDArray[Any]:
     _check_size(*image.size)
-    if (orientation := _turn_to_apply(image)) != 1:
-        image = image.transpose(_UPRIGHTING[orientation])
-    if not image.mode.startswith(("I", "F")):
-        mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
-        mode += "A" if image.has_transparency_data else ""
-        image = image if image.mode == mode else image.convert(mode)
-    # Pillow exports a whole image through two full copies, which take longer than decoding it.
-    width, height = image.size
-    pixels = np.empty((height, width, len(image.getbands())), ImageMode.getmode(image.mode).typestr)
-    rows = max(1, _EXPORT_BYTES // pixels[0].nbytes)
-    for top in range(0, height, rows):
-        strip = image.crop((0, top, width, min(top + rows, height)))
-        pixels[top : top + rows].ravel()[:] = np.frombuffer(strip.tobytes(), pixels.dtype)
-    return pixels
+    return decode(image)
 
 
-def _from_array(array: NDArray[Any]) -> Bytes:
-    pixels = array[:, :, None] if array.ndim == 2 else array
+def _checked(array: NDArray[Any]) -> NDArray[Any]:
+    pixels = np.asarray(array)[:, :, None] if array.ndim == 2 else np.asarray(array)
     if pixels.ndim != 3 or pixels.shape[2] not in (1, 3, 4):
         raise ValueError(
             "an image array must have shape (height, width) or (height, width, channels) "
@@ -253,7 +209,7 @@ def _from_array(array: NDArray[Any]) -> Bytes:
         )
     height, width, _ = pixels.shape
     _check_size(width, height)
-    return _to_bytes(pixels)
+    return pixels
 
 
 def _check_size(width: int, height: int) -> None:
@@ -262,46 +218,13 @@ def _check_size(width: int, height: int) -> None:
         raise ValueError(f"the image is {width} x {height}, which is {problem}")
 
 
-def _to_bytes(pixels: NDArray[Any]) -> Bytes:
-    """Scale (h, w, c) to 0..255 and, where c is 2 or 4, lay it over white."""
-    if pixels.dtype == _UINT8 and pixels.shape[2] % 2:
-        return np.ascontiguousarray(pixels)
-    if pixels.dtype.kind not in "buif":
-        raise ValueError(f"an image must hold integers, floats or booleans, not {pixels.dtype}")
-
-    colour, alpha = np.split(pixels, [3 if pixels.shape[2] >= 3 else 1], axis=2)
-    gain = np.float32(255 / _full_scale(colour))
-    # An even alpha outlines nothing, and screen grabs leave it at zero.
-    opaque = _full_scale(alpha) if alpha.size and alpha.min() != alpha.max() else None
-    result = np.empty(colour.shape, np.uint8)
-    rows = max(1, _STRIP_VALUES // colour[0].size)
-    for top in range(0, len(result), rows):
-        strip = np.s_[top : top + rows]
-        values = np.multiply(colour[strip], gain, dtype=np.float32).clip(0, 255)
-        if opaque:
-            cover = np.divide(alpha[strip], opaque, dtype=np.float32).clip(0, 1)
-            values = 255 + (values - 255) * cover
-        result[strip] = np.rint(values)
+def _flattened(pixels: NDArray[Any]) -> Bytes:
+    """Bring (h, w, c) to 8 bits and, where c is 2 or 4, lay it over a background."""
+    colour, alpha = pixels[..., : 3 if pixels.shape[2] >= 3 else 1], alpha_mask(pixels)
+    if alpha is None:
+        return np.ascontiguousarray(to_bytes(colour))
+    # A drawing in one colour has its contrast in the alpha.
+    shades = to_bytes(colour, stretch=False)
+    result = np.empty(colour.shape, np.uint8) if shades is colour else shades
+    lay_over_background(shades, alpha, result)
     return result
-
-
-def _full_scale(values: NDArray[Any]) -> int:
-    """The value that stands for white, judged by the type and the brightest pixel."""
-    if values.dtype.kind == "b":
-        return 1
-    if values.dtype == _UINT8:
-        return 255
-    low, high = float(values.min()), float(values.max())
-    if not np.isfinite([low, high]).all():
-        raise ValueError("the image holds NaN or infinite values")
-    if values.dtype.kind == "f":
-        white, expected = (1 if high < 2 else 255), "0..1 or 0..255"
-        if low >= -_OVERSHOOT * max(high, 1) and high <= white * (1 + _OVERSHOOT):
-            return white
-    else:
-        expected = "0..65535"
-        if low >= 0 and high < 2**16:
-            return next(2**bits - 1 for bits in _SENSOR_BITS if high < 2**bits)
-    raise ValueError(
-        f"{values.dtype.name} pixels must lie in {expected}, but these span {low:g}..{high:g}"
-    )

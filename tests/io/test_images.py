@@ -1,12 +1,14 @@
+import io
+import pickle
 import struct
 import tracemalloc
 import zlib
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, TiffImagePlugin
 
-from fasthough.io.images import image_size, list_images, read_image
+from fasthough.io.images import Page, image_size, list_images, list_pages, read_alpha, read_image
 
 RGB = np.random.default_rng(0).integers(0, 256, (12, 20, 3), np.uint8)
 GREY = RGB[..., :1].copy()
@@ -20,12 +22,12 @@ def in_bits(pixels, bits):
     return np.rint(pixels * ((2**bits - 1) / 255)).astype(np.uint16)
 
 
-def png_bytes(width, height, depth, colour_type, rows=b""):
+def png_bytes(width, height, depth, colour_type, rows=b"", extra=()):
     def chunk(body):
         return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 
     header = struct.pack(">2I5B", width, height, depth, colour_type, 0, 0, 0)
-    chunks = [b"IHDR" + header, b"IDAT" + zlib.compress(rows), b"IEND"]
+    chunks = [b"IHDR" + header, *extra, b"IDAT" + zlib.compress(rows), b"IEND"]
     return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, chunks))
 
 
@@ -59,11 +61,6 @@ def test_clean_arrays_are_not_copied(clean):
     assert np.shares_memory(read_image(frozen), clean)
 
 
-@pytest.mark.parametrize("white", [1, 255])
-def test_overshoot_is_clipped(white):
-    assert read_image(np.array([[-0.1, 0.2, 1.1]]) * white).ravel().tolist() == [0, 51, 255]
-
-
 def test_one_bit_images_span_black_to_white():
     mask = np.array([[True, False]])
     for image in mask, Image.fromarray(mask):
@@ -85,6 +82,25 @@ def test_transparency_is_laid_over_white():
         assert read_image(image)[0, :, 0].tolist() == [255, 204, 0]
 
 
+@pytest.mark.parametrize(
+    ("left", "right", "background"), [(0, 0, 255), (150, 150, 255), (255, 230, 0), (0, 255, 128)]
+)
+@pytest.mark.parametrize("form", [np.copy, Image.fromarray, FORMS["unit float"], FORMS["12 bits"]])
+def test_an_icon_keeps_its_outline_and_its_alpha(form, left, right, background):
+    icon = np.zeros((32, 32, 4), np.uint8)
+    icon[8:24, 8:16], icon[8:24, 16:24] = [left] * 3 + [255], [right] * 3 + [255]
+    row = read_image(form(icon))[16, :, 0].astype(int)
+    assert row[0] == background and min(abs(row[[8, 23]] - background)) >= 50
+    np.testing.assert_array_equal(read_alpha(form(icon)), icon[..., 3], strict=True)
+
+
+def test_a_stray_pixel_does_not_make_an_even_alpha_a_mask():
+    image = with_alpha(RGB, 0)
+    image[0, 0, 3] = 255
+    np.testing.assert_array_equal(read_image(image), RGB)
+    assert [read_alpha(one) for one in (image, RGB, Image.fromarray(RGB))] == [None] * 3
+
+
 @pytest.mark.parametrize("mode", ["P", "CMYK", "RGBA", "RGBX", "YCbCr", "HSV"])
 def test_colour_modes(mode):
     image = Image.fromarray(RGB)
@@ -100,11 +116,124 @@ def test_deep_grey_files(tmp_path, suffix, bits):
     np.testing.assert_array_equal(read_image(path), GREY)
 
 
+def deep_png(pixels, *extra):
+    height, width, channels = pixels.shape
+    rows = b"".join(b"\0" + row.tobytes() for row in pixels.astype(">u2"))
+    return png_bytes(width, height, 16, {1: 0, 2: 4, 3: 2, 4: 6}[channels], rows, extra)
+
+
+def deep_tiff(pixels, order="<", in_planes=False, photometric=2, deflate=False):
+    height, width, channels = pixels.shape
+    planes = pixels.transpose(2, 0, 1) if in_planes else [pixels]
+    strips = [plane.astype(f"{order}u2").tobytes() for plane in planes]
+    strips = [zlib.compress(strip) for strip in strips] if deflate else strips
+    sizes = [len(strip) for strip in strips]
+    tags = TiffImagePlugin.ImageFileDirectory_v2(prefix=b"II" if order == "<" else b"MM")
+    tags.update({256: width, 257: height, 258: (16,) * channels, 259: 8 if deflate else 1})
+    tags.update({262: photometric, 277: channels, 278: height, 279: sizes, 284: 1 + in_planes})
+    tags[273] = [sum(sizes[:index]) for index in range(len(sizes))]
+    file = io.BytesIO()
+    tags.save(file)
+    return file.getvalue() + b"".join(strips)
+
+
+def assert_read_in_every_way(content, folder, expected):
+    (path := folder / "image").write_bytes(content)
+    with Image.open(path) as opened, Image.open(path) as loaded, path.open("rb") as file:
+        loaded.load()
+        uploaded = Image.open(io.BytesIO(content))
+        for source in path, content, file, file, opened, opened, loaded, uploaded, uploaded:
+            np.testing.assert_array_equal(read_image(source), expected)
+
+
+DEEP_FILES = {
+    "PNG": deep_png,
+    "PNG with alpha": lambda pixels: deep_png(with_alpha(pixels, 65535)),
+    "TIFF": deep_tiff,
+    "big-endian TIFF": lambda pixels: deep_tiff(pixels, ">"),
+    "compressed TIFF": lambda pixels: deep_tiff(pixels, deflate=True),
+    "planar TIFF": lambda pixels: deep_tiff(pixels, in_planes=True),
+    "PPM": lambda pixels: b"P6 20 12 65535 " + pixels.astype(">u2").tobytes(),
+}
+
+
+@pytest.mark.parametrize("kind", DEEP_FILES)
 @pytest.mark.parametrize("bits", [8, 12, 16])
-def test_deep_colour_files(tmp_path, bits):
-    rows = b"".join(b"\0" + row.tobytes() for row in in_bits(RGB, bits).astype(">u2"))
-    (tmp_path / "deep.png").write_bytes(png_bytes(20, 12, 16, 2, rows))
-    np.testing.assert_array_equal(read_image(tmp_path / "deep.png"), RGB)
+def test_deep_colour_files(tmp_path, kind, bits):
+    assert_read_in_every_way(DEEP_FILES[kind](in_bits(RGB, bits)), tmp_path, RGB)
+
+
+def test_deep_grey_with_alpha(tmp_path):
+    assert_read_in_every_way(deep_png(with_alpha(in_bits(GREY, 12), 65535)), tmp_path, GREY)
+
+
+@pytest.mark.parametrize("clean", [RGB, GREY], ids=["rgb", "grey"])
+def test_a_deep_colour_key_is_transparent(clean):
+    pixels = in_bits(clean, 12)
+    pixels[:5] = 4500
+    content = deep_png(pixels, b"tRNS" + pixels[0, 0].astype(">u2").tobytes())
+    assert read_alpha(content)[:, 0].tolist() == [0] * 5 + [255] * 7
+
+
+def test_a_deep_image_is_read_as_it_was_edited(tmp_path):
+    (path := tmp_path / "deep.png").write_bytes(deep_png(in_bits(RGB, 12)))
+    with Image.open(path) as image:
+        image.paste(Image.fromarray(RGB))
+    np.testing.assert_array_equal(read_image(image), RGB)
+    path.write_text("no longer an image")
+    np.testing.assert_array_equal(read_image(image), RGB)
+
+
+def test_detail_that_cannot_be_decoded_is_not_lost_in_silence():
+    def content(bits):
+        return deep_tiff(in_bits(RGB, bits), in_planes=True, deflate=True)
+
+    np.testing.assert_array_equal(read_image(content(16)), RGB)
+    with pytest.raises(ValueError, match="only the high 8 bits"):
+        read_image(content(12))
+
+
+def test_zero_is_white_where_a_tiff_says_so(tmp_path):
+    assert_read_in_every_way(deep_tiff(in_bits(GREY, 12), photometric=0), tmp_path, 255 - GREY)
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(progressive):
+    file = io.BytesIO()
+    Image.fromarray(np.tile(RGB, (4, 4, 1))).save(file, "JPEG", progressive=progressive)
+    whole = file.getvalue()
+    opened = Image.open(io.BytesIO(whole[:-2]))
+    for source in whole[:-1], whole[:-2], opened, opened:
+        np.testing.assert_array_equal(read_image(source), read_image(whole))
+    for lost in 20, 100, 500:
+        with pytest.raises(ValueError, match="cannot read"):
+            read_image(whole[:-lost])
+
+
+@pytest.mark.parametrize("options", [{}, {"compression": "tiff_lzw"}, {"big_tiff": True}], ids=str)
+def test_the_pages_of_a_tiff_leave_out_its_thumbnails(tmp_path, caplog, options):
+    path, pages = tmp_path / "scan.tif", [RGB, GREY[:9], RGB[::-1]]
+    with TiffImagePlugin.AppendingTiffWriter(path, new=True) as file:
+        for page in pages:
+            for pixels, kind in (RGB[:3], 1), (page.squeeze(), 2):
+                Image.fromarray(pixels).save(file, "TIFF", tiffinfo={254: kind}, **options)
+                file.newFrame()
+    for page, pixels in zip(pickle.loads(pickle.dumps(list_pages(path))), pages, strict=True):
+        np.testing.assert_array_equal(read_image(page), pixels)
+    assert image_size(Page(path, 1)) == (20, 9) and not caplog.messages
+    np.testing.assert_array_equal(read_image(path), RGB)
+    assert caplog.messages == [f"{path}: only the first of 3 pages is read"]
+    with pytest.raises(ValueError, match=r"scan\.tif\[3\].*0 to 2"):
+        read_image(Page(path, 3))
+    Image.fromarray(RGB).save(path)
+    assert list_pages(path) == [Page(path, 0)]
+
+
+def test_an_animation_is_not_cut_to_one_frame_in_silence(tmp_path, caplog):
+    first, second = Image.fromarray(RGB), Image.fromarray(~RGB)
+    first.save(tmp_path / "a.gif", save_all=True, append_images=[second])
+    read_image(tmp_path / "a.gif")
+    assert "only the first frame" in caplog.text
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
@@ -137,10 +266,8 @@ def test_broken_exif_does_not_lose_the_photograph(tmp_path):
     [
         (np.array([[0.5, np.nan]]), "NaN"),
         (np.array([[0.5, np.inf]]), "infinite"),
-        (np.array([[-1.0, 1.0]]), r"span -1\.\.1"),
-        (np.array([[-2.1, 2.6]]), "0..1 or 0..255"),
-        (np.array([[0.0, 4000.0]]), "0..1 or 0..255"),
-        (np.array([[-5, 100]]), "0..65535"),
+        (b"text", "not an image"),
+        (io.StringIO(), "binary mode"),
         (np.zeros((0, 5), np.uint8), "empty"),
         (np.zeros((3, 8, 8), np.uint8), r"not \(3, 8, 8\)"),
         (np.zeros((8, 8, 2), np.uint8), "channels"),
@@ -177,12 +304,12 @@ def test_huge_files_are_refused_from_the_header(tmp_path, side):
 
 def test_conversion_needs_little_more_than_its_result():
     image = np.ones((1500, 2000, 4), np.float32)
-    image[0, 0, 3] = 0
+    image[:9, :, 3] = 0
     tracemalloc.start()
     pixels = read_image(image)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < pixels.nbytes + 6e6
+    assert peak < pixels.nbytes * 4 / 3 + 4e6  # with the alpha
 
 
 def test_list_images(tmp_path):
