@@ -1,6 +1,7 @@
 """From a Pillow image to upright values, with the bits that Pillow itself would drop."""
 
 import io
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from fasthough.io.tones import robust_range
 _EXPORT_BYTES = 1 << 16  # what Pillow hands over in one piece
 _FEWEST_LEVELS = 32  # that the high bytes must span, where the low ones cannot be read
 _END_OF_JPEG = b"\xff\xd9"
+_FILLERS = (b"", bytes(range(64)), bytes(range(254, 190, -1)))  # any two may decode alike
 _JPEG2000_SIZES = b"\xff\x4f\xff\x51"  # the first channel's depth comes 38 bytes after it
 _UPRIGHTING = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -104,12 +106,12 @@ def _with_colour_key(pixels: NDArray[Any], image: Image.Image) -> NDArray[Any]:
 @contextmanager
 def _file_of(image: Any) -> Iterator[IO[bytes] | None]:
     """The file that the image was opened from, if it can still be had."""
-    if image.fp and not getattr(image.fp, "closed", False):
-        yield image.fp
+    if (file := getattr(image, "fp", None)) and not getattr(file, "closed", False):
+        yield file
     elif isinstance(kept := getattr(image, "_fp", None), io.BytesIO) and not kept.closed:
         yield io.BytesIO(kept.getvalue())
-    elif image.filename and Path(image.filename).is_file():
-        with Path(image.filename).open("rb") as file:
+    elif (path := Path(os.fsdecode(getattr(image, "filename", "")))).is_file():
+        with path.open("rb") as file:
             yield file
     else:
         yield None
@@ -124,11 +126,10 @@ def _decode_jpeg(image: Any) -> NDArray[Any]:
             raise
         image.fp.seek(0)
         content = image.fp.read().removesuffix(_END_OF_JPEG[:1])
-        first, second = (
-            _export(Image.open(io.BytesIO(content + filler + _END_OF_JPEG)))
-            for filler in (b"", b"\xaa" * 64)
+        first, *others = (
+            _export(Image.open(io.BytesIO(content + filler + _END_OF_JPEG))) for filler in _FILLERS
         )
-        if not np.array_equal(first, second):
+        if not all(np.array_equal(first, other) for other in others):
             raise
         return first
 

@@ -164,14 +164,7 @@ def _opened(source: Any, warn: bool = False) -> Iterator[Image.Image]:
         return
     name = _name(source)
     with _naming(name), ExitStack() as stack:
-        file: IO[bytes]
-        if isinstance(source, str | os.PathLike | Page):
-            path = source.path if isinstance(source, Page) else source
-            # Given a name, Pillow maps the file, and one cut short meanwhile kills the process.
-            file, headers = stack.enter_context(Path(path).open("rb")), stored_page_headers(path)
-        else:
-            file = io.BytesIO(file_content(source) if hasattr(source, "read") else source)
-            headers = page_headers(file)
+        file, headers = _file_and_pages(source, stack)
         index = source.index if isinstance(source, Page) else 0
         if not 0 <= index < len(headers):
             raise ValueError(f"its pages run from 0 to {len(headers) - 1}")
@@ -182,6 +175,17 @@ def _opened(source: Any, warn: bool = False) -> Iterator[Image.Image]:
             elif image.format in _ANIMATIONS and getattr(image, "is_animated", False):
                 _log.warning("%s: only the first frame of the animation is read", name)
         yield image
+
+
+def _file_and_pages(source: Any, stack: ExitStack) -> tuple[IO[bytes], list[bytes]]:
+    if isinstance(source, str | os.PathLike | Page):
+        path = source.path if isinstance(source, Page) else source
+        # Given a name, Pillow would map the file, and one cut short meanwhile kills the process.
+        source = stack.enter_context(Path(path).open("rb"))  # noqa: SIM115
+        if source.seekable():  # not a pipe
+            return source, stored_page_headers(path)
+    file = io.BytesIO(file_content(source) if hasattr(source, "read") else source)
+    return file, page_headers(file)
 
 
 def _name(source: object) -> str:

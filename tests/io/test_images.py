@@ -1,8 +1,10 @@
 import io
+import os
 import pickle
 import struct
 import tracemalloc
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -184,6 +186,24 @@ def test_a_deep_image_is_read_as_it_was_edited(tmp_path):
     np.testing.assert_array_equal(read_image(image), RGB)
 
 
+@pytest.mark.parametrize("kind", ["PNG", "TIFF", "JPEG2000"])
+def test_pillow_images_that_have_lost_their_file(kind):
+    file, made = io.BytesIO(), Image.fromarray(RGB)
+    made.save(file, kind)
+    made.format = kind
+    for image in made, pickle.loads(pickle.dumps(Image.open(file))), file:
+        np.testing.assert_array_equal(read_image(image), RGB)
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="needs paths for pipes")
+def test_a_path_may_be_a_pipe():
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb"):
+        with os.fdopen(writing, "wb") as pipe:
+            pipe.write(deep_png(in_bits(RGB, 12)))
+        np.testing.assert_array_equal(read_image(f"/dev/fd/{reading}"), RGB)
+
+
 def test_detail_that_cannot_be_decoded_is_not_lost_in_silence():
     def content(bits):
         return deep_tiff(in_bits(RGB, bits), in_planes=True, deflate=True)
@@ -205,7 +225,7 @@ def test_a_jpeg_may_lack_its_end_marker_but_no_pixels(progressive):
     opened = Image.open(io.BytesIO(whole[:-2]))
     for source in whole[:-1], whole[:-2], opened, opened:
         np.testing.assert_array_equal(read_image(source), read_image(whole))
-    for lost in 20, 100, 500:
+    for lost in range(4, 200):
         with pytest.raises(ValueError, match="cannot read"):
             read_image(whole[:-lost])
 
