@@ -49,7 +49,7 @@ def test_contributions_sum_to_the_vote_score(detector, image, repeats, monkeypat
     for trace, xyxy, label in zip(traces, seen.found.xyxy, seen.found.labels, strict=False):
         assert trace.contributions.sum() == pytest.approx(trace.score, rel=1e-4, abs=1e-6)
         assert detector.classes_[trace.owner] == label
-        assert boxes.intersections(trace.proposal[None], xyxy[None]) > 0
+        assert boxes.iou(trace.proposal[None], xyxy[None]) > 0
         reach = (np.array(seen.tables[trace.owner].radius) + 3) * trace.tile.step
         assert (np.abs(trace.xy - boxes.centres(trace.proposal)) < reach).all()
 

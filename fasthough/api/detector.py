@@ -1,8 +1,18 @@
 """The two-stage Hough detector."""
 
+import numpy as np
+
 from fasthough.api.estimator import Estimator
-from fasthough.data.settings import VOTING_METHODS, Recipe, VerifierSettings, Voting, VotingSettings
-from fasthough.runtime.checks import require
+from fasthough.data.settings import (
+    VOTING_METHODS,
+    Mirror,
+    Recipe,
+    Rotation,
+    VerifierSettings,
+    Voting,
+    VotingSettings,
+)
+from fasthough.runtime.checks import require, require_number
 from fasthough.runtime.threads import count_workers
 
 
@@ -21,10 +31,16 @@ class Detector(Estimator):
         n_jobs: threads; None is one and -1 is all.
         random_state: the seed of training.
         voting_settings, verifier_settings: everything else.
+        rotation: True finds objects at any angle, False only upright, and a number within so many
+            degrees either way. With "auto", `fit` decides for each class.
+        mirror: whether mirror images are found too, or "auto".
 
     Example:
+        >>> from fasthough.cli.scenes import make_scenes
+        >>> images, boxes = make_scenes(12, seed=0)
         >>> detector = Detector().fit(images, boxes)
-        >>> detector.detect("kitchen.jpg").xyxy
+        >>> len(detector.detect(images[0])) == len(boxes[0])
+        True
     """
 
     def __init__(
@@ -37,6 +53,8 @@ class Detector(Estimator):
         random_state: int | None = 0,
         voting_settings: VotingSettings | None = None,
         verifier_settings: VerifierSettings | None = None,
+        rotation: Rotation = "auto",
+        mirror: Mirror = "auto",
     ) -> None:
         self.voting = voting
         self.verify = verify
@@ -46,6 +64,8 @@ class Detector(Estimator):
         self.random_state = random_state
         self.voting_settings = voting_settings
         self.verifier_settings = verifier_settings
+        self.rotation = rotation
+        self.mirror = mirror
 
     def check_params(self) -> None:
         super().check_params()
@@ -53,15 +73,28 @@ class Detector(Estimator):
         require(self.voting in VOTING_METHODS, f"voting must be one of {methods}: {self.voting!r}")
         require(self.verify in (True, False), f"verify must be True or False: {self.verify!r}")
         require(isinstance(settings, VotingSettings | None), f"not VotingSettings: {settings!r}")
+        require(
+            self.mirror in ("auto", True, False),
+            f'mirror must be "auto", True or False: {self.mirror!r}',
+        )
+        if self.rotation not in ("auto", True, False):
+            require_number('rotation, unless "auto", True or False,', self.rotation, 0, 180)
 
     def _recipe(self) -> Recipe:
         return Recipe(
             method=self.voting,
             voting=self.voting_settings or VotingSettings(),
             verifier=(self.verifier_settings or VerifierSettings()) if self.verify else None,
+            rotation=_plain(self.rotation),
+            mirror=self.mirror if self.mirror == "auto" else bool(self.mirror),
             stride=None,
             min_size=self.min_size,
             max_size=self.max_size,
             workers=count_workers(self.n_jobs),
             seed=self.random_state,
         )
+
+
+def _plain(rotation: Rotation) -> Rotation:
+    """NumPy's True as Python's, so that it is not taken for one degree."""
+    return bool(rotation) if isinstance(rotation, np.bool_) else rotation

@@ -53,8 +53,8 @@ class Estimator:
             labels: for each image, n class names. By default there is one class, "object".
             progress: called with a stage's name, the steps done and the steps in all.
         """
+        from fasthough.training.examples.inputs import gather_examples
         from fasthough.training.fit import fit_model
-        from fasthough.training.inputs import gather_examples
 
         self.check_params()
         examples = gather_examples(images, boxes, labels)

@@ -40,6 +40,8 @@ class SlidingWindowDetector(Estimator):
             method=None,
             voting=VotingSettings(),
             verifier=self.verifier_settings or VerifierSettings(),
+            rotation=False,
+            mirror=False,
             stride=self._stride(),
             min_size=self.min_size,
             max_size=self.max_size,

@@ -7,11 +7,16 @@ from fasthough.kernels.describe import DIMENSIONS, SAMPLES
 from fasthough.kernels.edges import ORIENTATIONS
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.intersection import KNOTS
-from fasthough.model import ClassModel, Model, Scoring
+from fasthough.model import ClassModel, Model
+from fasthough.model.component import Component, Scoring
+from fasthough.model.rules import SearchRules
 from fasthough.search.pipeline import Search
+from fasthough.verify.channels import channel_bank
 from fasthough.verify.hog import PyramidHog
+from fasthough.verify.steering import Steering
 from fasthough.verify.svm import TableSvm
 from fasthough.verify.verifier import Verifier
+from fasthough.voting.poses import Poses
 from fasthough.voting.table import VoteTable
 
 
@@ -20,17 +25,27 @@ def warmup() -> None:
 
     The first call on a machine takes some seconds; call it while building an image or starting a
     server. It runs a model of random numbers over noise.
+
+    Example:
+        >>> warmup()
     """
     rng = np.random.default_rng(0)
+    votes = VoteTable.rounded(rng.random((8, 1, 9, 9)), Poses(np.full((1, 2), 8.0)), 0.0, 1.0)
+    component = Component(Scoring(1, 0, 0), votes, verifier=_random_verifier(rng))
+    noise = ClassModel("noise", (component,), 32, 64, 0.3, 0.7)
+    model = Model((noise,), _random_codebook(rng), SearchRules())
+    Search(model)(rng.integers(0, 256, (96, 96, 3), np.uint8))
+
+
+def _random_codebook(rng: np.random.Generator) -> Codebook:
     projection, words = rng.random((SAMPLES, ORIENTATIONS, DIMENSIONS)), rng.random((8, DIMENSIONS))
-    codebook = Codebook(4, 0.8, 8.0, projection, words[0], words, 0.0, 0.0, 0.0)
-    hog = PyramidHog(8, 8, 0.1, 6.0, 8.0)
-    svm = TableSvm(
-        rng.random((KNOTS, CHANNELS)), rng.random((len(hog.cells), KNOTS, CHANNELS)), 0.0
-    )
-    votes, verifier = (
-        VoteTable(rng.random((8, 1, 9, 9)), np.full((1, 2), 8.0)),
-        Verifier(hog, svm, 1.0),
-    )
-    one = ClassModel("noise", 32, 64, 0.3, 0.7, Scoring(1, 0, 0), votes=votes, verifier=verifier)
-    Search(Model((one,), codebook, 2, 4))(rng.integers(0, 256, (96, 96, 3), np.uint8))
+    pattern = np.zeros((3, SAMPLES), int)
+    return Codebook(4, 1.0, 0.8, 8.0, 1, pattern, projection, words[0], words, 0.0, 0.0, 0.0)
+
+
+def _random_verifier(rng: np.random.Generator) -> Verifier:
+    hog = PyramidHog(8, 8, 4, 0.1, 6.0, 8.0, channel_bank(), 1.0)
+    cells, nothing = len(hog.cells), np.zeros((1, 5))
+    svm = TableSvm(rng.random((KNOTS, CHANNELS)), rng.random((cells, KNOTS, CHANNELS)), 0.0)
+    steering = Steering(rng.random((5, cells, CHANNELS)), nothing[0], nothing[0], np.zeros(1))
+    return Verifier(hog, svm, 1.0, nothing, 0.0, steering)

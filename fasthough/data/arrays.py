@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 Bytes: TypeAlias = NDArray[np.uint8]
+Candidates: TypeAlias = NDArray[Any]  # of `candidates.CANDIDATE`
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]

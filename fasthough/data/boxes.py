@@ -58,14 +58,27 @@ def wrapped(degrees: Floats, period: float = 360) -> Floats:
     return period / 2 - (period / 2 - degrees) % period
 
 
-def intersections(first: Floats, second: Floats) -> Floats:
-    """(n, m) areas shared by each pair."""
-    low = np.maximum(first[:, None, :2], second[None, :, :2])
-    high = np.minimum(first[:, None, 2:], second[None, :, 2:])
-    return np.maximum(high - low, 0).prod(axis=-1)
+def upright_sides(sides: Floats, degrees: Floats, roundness: Floats | float = 0.0) -> Floats:
+    """(n, 2) the width and height of the upright box around turned objects of (n, 2) sides.
+
+    Args:
+        roundness: from 0, for an object that fills its rectangle, to 1, for an ellipse.
+    """
+    radians = np.radians(degrees)[..., None]
+    along, against = abs(sides * np.cos(radians)), abs(sides[..., ::-1] * np.sin(radians))
+    square = along + against
+    return square + np.asarray(roundness)[..., None] * (np.hypot(along, against) - square)
 
 
 def iou(first: Floats, second: Floats) -> Floats:
-    """(n, m) intersection over union of each pair."""
-    shared = intersections(first, second)
-    return shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-12)
+    """(n, m) intersection over union of each pair, upright or turned."""
+    from fasthough.kernels.overlap import IOU, paired_overlaps
+
+    pairs = np.indices((len(first), len(second))).reshape(2, -1).T.copy()
+    shares = paired_overlaps(as_corners(first), as_corners(second), pairs)
+    return shares[:, IOU].reshape(len(first), len(second))
+
+
+def as_corners(either: Floats) -> Floats:
+    """(n, 4, 2) corners as kernels take them, from corners or from upright boxes."""
+    return np.array(corners_of(either) if either.ndim == 2 else either, float, order="C")

@@ -1,5 +1,7 @@
 """Labelled images, held by path and read only when needed."""
 
+import os
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +12,7 @@ import numpy as np
 from fasthough.data.arrays import Floats, Names
 
 DEFAULT_LABEL = "object"
+_SAMPLES, _SAMPLE_BYTES = 8, 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +37,18 @@ class Sample:
     ignore_labels: Names = field(default_factory=lambda: np.empty(0, np.str_))
     image_id: int | str | None = None
     corners: Floats | None = None
+
+
+def fingerprint(path: str | os.PathLike[str]) -> int:
+    """32 bits that tell an image file from others, whatever it is called and wherever it lies."""
+    with Path(path).open("rb") as file:
+        size = os.fstat(file.fileno()).st_size
+        checksum = zlib.crc32(str(size).encode())
+        # Evenly spread samples, so that large data sets need not be read whole.
+        for start in range(0, size, max(size // _SAMPLES, _SAMPLE_BYTES)):
+            file.seek(start)
+            checksum = zlib.crc32(file.read(_SAMPLE_BYTES), checksum)
+    return checksum
 
 
 class Dataset(Sequence[Sample]):

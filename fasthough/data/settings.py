@@ -7,6 +7,8 @@ from fasthough.runtime.checks import require, require_number
 
 Voting = Literal["m2ht", "uniform", "naive_bayes", "prism", "prism_gmm"]
 VOTING_METHODS: tuple[str, ...] = get_args(Voting)
+Rotation = Literal["auto"] | bool | float
+Mirror = Literal["auto"] | bool
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,8 @@ class Recipe:
     method: Voting | None
     voting: VotingSettings
     verifier: VerifierSettings | None
+    rotation: Rotation
+    mirror: Mirror
     stride: float | None
     min_size: float | None
     max_size: float | None

@@ -3,25 +3,23 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fasthough.data import boxes
 from fasthough.data.arrays import Floats, Mask, Names
 from fasthough.data.dataset import DEFAULT_LABEL
 from fasthough.data.detections import Detections
 from fasthough.evaluation.curves import Curve
-from fasthough.evaluation.matching import UNMATCHED, Placed, Rule, covered, match
+from fasthough.evaluation.matching import UNMATCHED, ImageBoxes, Rule, covered, match
 
 
 @dataclass(frozen=True, eq=False)
-class Scored(Placed):
+class Scored(ImageBoxes):
     """Boxes from many images, each with a score."""
 
     scores: Floats
-
-    def __getitem__(self, rows: Any) -> Self:
-        return type(self)(self.xyxy[rows], self.images[rows], self.scores[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,13 +81,19 @@ def evaluate(
 
     Args:
         detections: one for each image, in the order of `dataset`.
-        dataset: for each image, an object with `xyxy` and `labels` (and optionally `ignore` and
-            `ignore_labels`). Or plain (n, 4) arrays. Labels play no part then, or if the
+        dataset: for each image, an object with `xyxy` and `labels` (and optionally `corners`,
+            `ignore` and `ignore_labels`). Or plain arrays, (n, 4) or (n, 4, 2). Labels play no part then, or if the
             detector was trained without them.
-        rule: "iou", or the ellipse rule of the UIUC cars at one scale or at many.
-        min_iou: the overlap that "iou" asks for. An unmatched detection with this share of its
+        rule: "iou" of the upright boxes; "oriented", the IoU of the turned rectangles; or the
+            ellipse rule of the UIUC cars, "uiuc" at one scale or "uiuc_scale" at many.
+        min_iou: the overlap that a match needs. An unmatched detection with this share of its
             area in an ignored region counts neither way.
         classes: score only these; by default, every class that is true or detected.
+
+    Example:
+        >>> found = Detections([[0, 0, 10, 10], [20, 0, 30, 10]], [0.9, 0.6], ["cup", "cup"])
+        >>> evaluate([found], [[[0, 0, 10, 11]]]).ap
+        1.0
     """
     per_image, classes = list(detections), None if classes is None else list(classes)
     if len(per_image) != len(dataset):
@@ -110,14 +114,14 @@ def evaluate(
 
     report = Evaluation({}, {}, {})
     for name in np.union1d(true_labels, labels).tolist() if classes is None else classes:
-        claims = Scored(found.xyxy, found.images, scores)[labels == name]
+        claims = Scored(found.xyxy, found.corners, found.images, scores)[labels == name]
         objects = truth[true_labels == name]
         taken = match(claims, claims.scores, objects, rule, min_iou)
         right: Mask = taken != UNMATCHED
         wrong = ~right & ~covered(claims, regions[np.isin(region_labels, [name, ""])], min_iou)
         found_at = np.full(len(objects), np.nan)
         found_at[taken[right]] = claims.scores[right]
-        report.objects[name] = Scored(objects.xyxy, objects.images, found_at)
+        report.objects[name] = Scored(objects.xyxy, objects.corners, objects.images, found_at)
         report.wrong[name] = claims[wrong]
         report.curves[name] = Curve.from_scores(
             claims.scores[right | wrong], right[right | wrong], len(objects), len(dataset)
@@ -133,22 +137,32 @@ class _Unlabelled(NamedTuple):
 
 def _gather(
     holders: Sequence[Any], boxes_field: str, labels_field: str, default_label: str
-) -> tuple[Placed, Names]:
+) -> tuple[ImageBoxes, Names]:
     """One field's boxes from every image, and their labels. Either field may be absent."""
-    per_image: list[Floats] = []
+    upright: list[Floats] = []
+    turned: list[Floats] = []
     labels: list[str] = []
     for index, holder in enumerate(holders):
-        xyxy = np.asarray(getattr(holder, boxes_field, ()), float)
-        if not xyxy.size:
-            xyxy = xyxy.reshape(0, 4)
-        if xyxy.shape[1:] != (4,):
-            raise ValueError(f"image {index}: boxes must have shape (n, 4), not {xyxy.shape}")
+        given = _checked(getattr(holder, boxes_field, ()), index)
+        corners = getattr(holder, "corners", None) if boxes_field == "xyxy" else None
+        upright.append(given if given.ndim == 2 else boxes.bounds(given))
+        turned.append(boxes.as_corners(given if corners is None else _checked(corners, index)))
         names = np.asarray(getattr(holder, labels_field, ())).tolist()
-        if names and len(names) != len(xyxy):
-            raise ValueError(f"image {index}: got {len(xyxy)} boxes but {len(names)} labels")
-        per_image.append(xyxy)
-        labels += names or [default_label] * len(xyxy)
-    placed = Placed.stack(per_image)
-    if len(bad := placed.images[~np.isfinite(placed.xyxy).all(axis=1)]):
-        raise ValueError(f"image {bad[0]}: a box holds NaN or infinity")
-    return placed, np.array(labels, np.str_)
+        for what, count in (("labels", len(names) or len(given)), ("corners", len(turned[-1]))):
+            if count != len(given):
+                raise ValueError(f"image {index}: got {len(given)} boxes but {count} {what}")
+        labels += names or [default_label] * len(given)
+    return ImageBoxes.stack(upright, turned), np.array(labels, np.str_)
+
+
+def _checked(values: Any, image: int) -> Floats:
+    given = np.asarray(values, float)
+    if not given.size:
+        return np.empty((0, 4))
+    if given.shape[1:] not in ((4,), (4, 2)):
+        raise ValueError(
+            f"image {image}: boxes must have shape (n, 4) or (n, 4, 2), not {given.shape}"
+        )
+    if not np.isfinite(given).all():
+        raise ValueError(f"image {image}: a box holds NaN or infinity")
+    return given

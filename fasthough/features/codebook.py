@@ -10,10 +10,10 @@ import numpy as np
 from fasthough.data.arrays import Floats, Ints
 from fasthough.features.pyramid import Pyramid, Tile
 from fasthough.kernels.describe import DIMENSIONS, SAMPLES, geometric_blur
-from fasthough.kernels.edges import CELL, ORIENTATIONS, oriented_edges
+from fasthough.kernels.edges import BLURS, CELL, ORIENTATIONS, oriented_edges
 from fasthough.kernels.match import MAX_WORDS, WORD_GROUP, nearest_words, soft_words
 from fasthough.kernels.tile import tile_words
-from fasthough.runtime.checks import Checked, own_array, require
+from fasthough.runtime.checks import Checked, own_array, require, require_number
 from fasthough.runtime.profiling import is_profiling, stage
 
 SOFT_MATCHES = 5  # words that a descriptor can activate
@@ -48,22 +48,18 @@ class Features(NamedTuple):
     weights: Floats
 
 
-def blur_pattern(radius: float) -> Ints:
-    """(3, 16) x, y and first map of 1 + 6 + 9 samples, more blurred the further out they lie."""
-    ring = np.repeat([0, 1, 2], [1, 6, 9])
-    turns = np.concatenate([[0], np.arange(6) / 6, (np.arange(9) + 0.25) / 9])
-    offsets = ring / 2 * radius / CELL * np.exp(2j * np.pi * turns)
-    return np.rint([offsets.real, offsets.imag, ring * ORIENTATIONS]).astype(np.int32)
-
-
 @dataclass(frozen=True, eq=False)
 class Codebook(Checked):
     """Everything from pixels up to the nearest word, which all classes share.
 
     Attributes:
         bin_pixels: the side of a voting bin, which is also the spacing of edge points.
+        contrast_floor: is added to the contrast that edges are divided by, so that noise in flat
+            regions is not raised to an edge.
         min_strength: of an edge point, relative to the contrast around it.
         radius: how far out a descriptor samples the edges, in pixels.
+        blur_step: the spacing of each blur's taps, in cells.
+        pattern: (3, 16) each sample's x and y offset in cells, and its first map.
         projection: (16, 4, 16) from those samples to the descriptor.
         offset: (16,) added to it before it is scaled to unit length.
         words: (words, 16) of unit length.
@@ -72,8 +68,11 @@ class Codebook(Checked):
     """
 
     bin_pixels: int
+    contrast_floor: float
     min_strength: float
     radius: float
+    blur_step: int
+    pattern: Ints
     projection: Floats
     offset: Floats
     words: Floats
@@ -87,6 +86,11 @@ class Codebook(Checked):
         require(
             min(self.falloff, self.gamma, self.reach) >= 0, "matching rates must not be negative"
         )
+        require_number("contrast_floor", self.contrast_floor, 0.01, 1e4)
+        require_number("blur_step", self.blur_step, 1, 8, whole=True)
+        own_array(self, "pattern", np.int32, (3, SAMPLES), 64)
+        maps = self.pattern[2]
+        require(0 <= maps.min() <= maps.max() <= BLURS * ORIENTATIONS, "a sample names no map")
         own_array(self, "projection", np.float32, (SAMPLES, ORIENTATIONS, DIMENSIONS))
         own_array(self, "offset", np.float32, (DIMENSIONS,))
         own_array(
@@ -94,20 +98,13 @@ class Codebook(Checked):
         )
 
     @cached_property
-    def pattern(self) -> Ints:
-        return blur_pattern(self.radius)
-
-    @cached_property
-    def blur_step(self) -> int:
-        return max(1, round(self.radius / 4 / CELL))
-
-    @cached_property
     def halo(self) -> int:
         """How many bins away a pixel can still affect a word."""
         return math.ceil((self.radius + CELL * (5 * self.blur_step + 1)) / self.bin_pixels)
 
-    def edges(self, pyramid: Pyramid, tile: Tile) -> Edges:
-        (width, height), frame = self._region(tile)
+    def edges(self, pyramid: Pyramid, tile: Tile, frame: Floats | None = None) -> Edges:
+        """Of a tile; or of a region of its size that a (1, 6) frame places, turned as it may be."""
+        (width, height), frame = self._region(tile, frame)
         with stage("resize", tile.level):
             planes = pyramid.render(frame, CELL * width + 3, CELL * height + 2)
         with stage("edges", tile.level) as timing:
@@ -130,25 +127,27 @@ class Codebook(Checked):
             return soft_words(descriptors, self.words, self.gamma, self.reach, SOFT_MATCHES)
         return nearest_words(descriptors, self.words, self.falloff)
 
-    def features(self, pyramid: Pyramid, tile: Tile) -> Features:
+    def features(self, pyramid: Pyramid, tile: Tile, frame: Floats | None = None) -> Features:
         """`edges`, `describe` and `match` in turn."""
         if self.reach or is_profiling():
-            edges = self.edges(pyramid, tile)
+            edges = self.edges(pyramid, tile, frame)
             with stage("describe", tile.level):
                 descriptors = self.describe(edges)
             with stage("match", tile.level):
                 return Features(tile, edges.points, *self.match(descriptors))
-        cells, frame = self._region(tile)
-        region = (pyramid.octaves, frame / pyramid.shrink, cells, self._sampling)
+        cells, frame = self._region(tile, frame)
+        region = (pyramid.octaves, pyramid.in_octave(frame), cells, self._sampling)
         descriptor = (self.pattern, self.projection, self.offset)
         return Features(tile, *tile_words(*region, descriptor, self.words, self.falloff))
 
-    def _region(self, tile: Tile) -> tuple[tuple[int, int], Floats]:
+    def _region(self, tile: Tile, frame: Floats | None) -> tuple[tuple[int, int], Floats]:
         """The tile's cells across and down, and the frame that renders it with a pixel's margin."""
         spacing, pixel = self._sampling[0], tile.step / self.bin_pixels
-        frame = np.array([[tile.x - pixel, tile.y - pixel, pixel, pixel]])
+        if frame is None:
+            frame = np.array([[tile.x - pixel, tile.y - pixel, pixel, 0, 0, pixel]])
         return (tile.width * spacing, tile.height * spacing), frame
 
     @cached_property
-    def _sampling(self) -> tuple[int, int, float]:
-        return int(self.bin_pixels) // CELL, self.blur_step, float(self.min_strength)
+    def _sampling(self) -> tuple[int, int, float, float]:
+        spacing, floor = int(self.bin_pixels) // CELL, float(self.contrast_floor)
+        return spacing, int(self.blur_step), float(self.min_strength), floor

@@ -54,6 +54,7 @@ class Pyramid:
             octave = halve(octave)
         self.octaves = (*octaves, *[octave] * (OCTAVES - len(octaves)))
         self.shrink = 1  # image pixels to a pixel of the first octave
+        self._corner: Floats | None = None  # of that octave, as a frame, if it shows only a part
 
     def coarsened(self, shrink: float) -> Self:
         """Without the octaves that rendering at `shrink` or coarser does not read."""
@@ -63,9 +64,23 @@ class Pyramid:
             coarse.shrink *= 2
         return coarse
 
+    def cropped(self, xyxy: Floats) -> "Pyramid":
+        """A copy that holds only this region, and still takes the whole image's coordinates."""
+        x1, y1, x2, y2 = np.maximum(xyxy / self.shrink + (0, 0, 1, 1), 0).astype(int)
+        pixels = self.octaves[0]
+        x1, y1 = min(x1, pixels.shape[1] - 1), min(y1, len(pixels) - 1)
+        part = Pyramid(pixels[y1:y2, x1:x2].copy())
+        part.width, part.height, part.shrink = self.width, self.height, self.shrink
+        part._corner = np.array([x1, y1, 0, 0, 0, 0], float) * self.shrink
+        return part
+
+    def in_octave(self, frames: Floats) -> Floats:
+        """(n, 6) frames on the image, as frames on the first of `octaves`."""
+        return (frames if self._corner is None else frames - self._corner) / self.shrink
+
     def render(self, frames: Floats, width: int, height: int) -> Bytes:
-        """(n, c, width, padded height) planes for (n, 4) frames of x, y, x step, y step."""
-        return resample(self.octaves, frames / self.shrink, width, height)
+        """(n, c, width, padded height) planes for (n, 6) frames; see `kernels.warp`."""
+        return resample(self.octaves, self.in_octave(frames), width, height)
 
     def tiles(self, level: int, shrink: float, bin_pixels: int, overlap: int) -> list[Tile]:
         """Cover the image, made `shrink` times smaller, with tiles sharing `overlap` bins."""

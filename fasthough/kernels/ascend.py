@@ -9,8 +9,6 @@ from fasthough.kernels.simd import empty
 # The columns of a component: a Gaussian over the x and y offset, each over the object's side,
 # and over the log aspect ratio.
 MEAN, PRECISION, AMPLITUDE = 0, 3, 6
-_STEPS = 6
-_FIRST_STEP = 0.04  # of the object's size
 
 Place = tuple[float, float, float]  # x and y in bins, and log scale
 Voters = tuple[Floats, Ints, Floats]  # (n, 2) positions in bins, (n, k) words and weights
@@ -48,31 +46,49 @@ def _score(
 
 
 @kernel
+def mixture_votes(
+    voters: Voters, chosen: Ints, components: Floats, place: Place, sides: tuple[float, float]
+) -> Floats:
+    """(n,) what each chosen voter adds to the score of a seed of these sides, moved to `place`."""
+    votes = empty((len(chosen),), np.float64)
+    for i in range(len(chosen)):
+        votes[i] = _score(voters, chosen[i : i + 1], components, place, sides[0], sides[1])[0]
+    return votes
+
+
+@kernel
 def ascend(
-    voters: Voters, starts: Ints, indices: Ints, components: Floats, seeds: Floats, reach: float
+    voters: Voters,
+    traced: tuple[Ints, Ints],
+    components: Floats,
+    orientations: Ints,
+    seeds: Floats,
+    schedule: tuple[int, float, float],
 ) -> Floats:
     """Climb from each seed in continuous position and scale.
 
     Args:
-        starts, indices: each seed's voters, as from `trace_voters`.
-        components: (words, k, 7).
+        traced: each seed's voters, from `trace_voters`.
+        components: (orientations, words, k, 7), of which each seed has one of `orientations`.
         seeds: (n, 4) centre x, y, width and height, in bins.
-        reach: how far the log scale may move.
+        schedule: the steps to take; the first one's length, as a share of the object's size; and
+            how far the log scale may move.
 
     Returns:
         (n, 4) x, y, log scale and score.
     """
+    (starts, indices), (steps, first_step, leash) = traced, schedule
     found = empty((len(seeds), 4), np.float64)
     for n in range(len(seeds)):
         chosen, width, height = indices[starts[n] : starts[n + 1]], seeds[n, 2], seeds[n, 3]
-        place, step = (seeds[n, 0], seeds[n, 1], 0.0), 2 * _FIRST_STEP
-        best = (-np.inf, 0.0, 0.0, 0.0)
-        for _ in range(_STEPS + 1):
+        place, step = (seeds[n, 0], seeds[n, 1], 0.0), 2 * first_step
+        best, own = (-np.inf, 0.0, 0.0, 0.0), components[orientations[n]]
+        for _ in range(steps + 1):
             # A change of scale moves the voters less than a shift does, so it takes longer steps.
             rate = step / (np.sqrt(best[1] ** 2 + best[2] ** 2 + 4 * best[3] ** 2) + 1e-12)
-            scale = max(-reach, min(place[2] + 4 * rate * best[3], reach))
+            scale = max(-leash, min(place[2] + 4 * rate * best[3], leash))
             trial = (place[0] + rate * best[1] * width, place[1] + rate * best[2] * height, scale)
-            result = _score(voters, chosen, components, trial, width, height)
+            result = _score(voters, chosen, own, trial, width, height)
             if result[0] > best[0]:
                 place, best = trial, result
             else:

@@ -22,7 +22,6 @@ from fasthough.kernels.simd import (
 
 CELL = 2  # pixels a side
 ORIENTATIONS = 4
-CONTRAST_FLOOR = 15.0  # keeps noise in flat regions from being raised to an edge
 # The maps of one level: the orientations unblurred and at two blurs, then three single maps.
 BLURS = 2
 STRENGTH = ORIENTATIONS * (1 + BLURS)
@@ -109,19 +108,20 @@ def edge_points(maps: Floats, height: int, spacing: int, threshold: float) -> In
 
 @kernel
 def oriented_edges(
-    planes: Bytes, cells: tuple[int, int], sampling: tuple[int, int, float]
+    planes: Bytes, cells: tuple[int, int], sampling: tuple[int, int, float, float]
 ) -> tuple[Floats, Ints]:
     """All the maps of `orient`, normalised and blurred, and the edge points.
 
     Args:
         cells: across and down.
-        sampling: the spacing of the points, the step of each blur, and the least strength.
+        sampling: the spacing of the points, the step of each blur, the least strength, and
+            the floor of the contrast.
     """
-    (width, height), (spacing, step, least) = cells, sampling
+    (width, height), (spacing, step, least, floor) = cells, sampling
     maps = orient(planes, width, height)
     for source, reach in ((STRENGTH, 1), (SPARE, 2)):  # into SPARE, then into CONTRAST
         smooth(maps, source, source + 1, np.int64(1), height, reach * step)
-    normalise(maps, CONTRAST_FLOOR)
+    normalise(maps, floor)
     for source in range(0, BLURS * ORIENTATIONS, ORIENTATIONS):
         smooth(maps, source, source + ORIENTATIONS, np.int64(ORIENTATIONS), height, step)
     return maps, edge_points(maps, height, spacing, least)

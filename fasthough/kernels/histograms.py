@@ -13,18 +13,21 @@ from fasthough.kernels.simd import (
     empty,
     load,
     maximum,
+    minimum,
     pair_sums,
+    ramp,
     spread,
     sqrt,
     store,
     total,
     view,
+    where,
     zeros,
 )
+from fasthough.kernels.warp import ACROSS, DOWN, ORIGIN
 
 CHANNELS = 16
 BLOCK = 4  # pixels a side of one step of an integral histogram
-CONTRAST_FLOOR = 10.0  # added to the local gradient sum of a 2x2 cell before dividing by it
 
 # The rows of a channel bank. With p = g . (COS, SIN), or |p| where UNSIGNED, a gradient g adds
 # GAIN * max(p - |g|, 0) / contrast to a channel. A pixel adds (r, g, b, 1) . (RED, ..., OFFSET).
@@ -62,14 +65,16 @@ def _orientations(
 ) -> Floats:
     """The sum of max(p - |g|, 0) / contrast over one 2x2 cell."""
     cos, sin = load(bank, (COS, 0), CHANNELS), load(bank, (SIN, 0), CHANNELS)
-    reach = spread(-at(cells, (_ENERGY, x, y)), np.float32, CHANNELS)
+    # max(p - |g|, 0) is max(p, |g|) - |g|, and the four lengths are summed already.
+    excess = spread(-at(cells, (_ENERGY, x, y)), np.float32, CHANNELS)
     for pixel in range(4):
+        # A run holds 16 cells, or 32 pixels, of two columns.
         run, column, row = y >> 4, pixel >> 1, 2 * (y & 15) + (pixel & 1)
         along = cos * at(gradients, (x, run, column, 0, row))
         along += sin * at(gradients, (x, run, column, 1, row))
         length = at(gradients, (x, run, column, 2, row))
-        reach += maximum(view(view(along, np.int32) & bits, np.float32), length)
-    return reach * at(cells, (_GAIN, x, y))
+        excess += maximum(view(view(along, np.int32) & bits, np.float32), length)
+    return excess * at(cells, (_GAIN, x, y))
 
 
 @inner
@@ -87,18 +92,32 @@ def _block(gradients: Floats, cells: Floats, x: int, y: int, bank: Floats, bits:
     return channels
 
 
+@inner
+def _depth(frames: Floats, n: int, axis: int, x: int, y: int, length: int) -> Floats:
+    """How far inside the image, along one axis, the cells from x, y down lie."""
+    top = frames[n, ORIGIN + axis] + (2 * x + 2) * frames[n, ACROSS + axis]
+    position = (ramp() * 2 + (2 * y + 2)) * frames[n, DOWN + axis] + top
+    return minimum(position, length - position)
+
+
 @kernel
 def integral_histograms(
-    planes: Bytes, frames: Floats, blocks: tuple[int, int], image: tuple[int, int], bank: Floats
+    planes: Bytes,
+    frames: Floats,
+    blocks: tuple[int, int],
+    image: tuple[int, int],
+    bank: Floats,
+    floor: float,
 ) -> Floats:
     """Sum every channel over all blocks above and to the left, for each rendered region.
 
     Args:
         planes: (n, c, BLOCK * across + 3, at least BLOCK * down + 2), with a margin of one pixel.
-        frames: (n, 4) where each was rendered from.
+        frames: (n, 6) where each was rendered from.
         blocks: across and down.
         image: its width and height. Gradients outside it count for nothing.
         bank: (8, CHANNELS).
+        floor: is added to the local gradient sum of a 2x2 cell before dividing by it.
 
     Returns:
         (n, across + 2, down + 2, CHANNELS); the last row and column only pad.
@@ -109,20 +128,18 @@ def integral_histograms(
     # In runs of a fixed shape, so that a cell's twelve values lie at constant offsets.
     gradients = empty((across * 2, padded // SHORTS, 2, 3, SHORTS), np.float32)
     cells = empty((_GAIN + 1, across * 2, padded // 2), np.float32)
+    # Anding with these bits clears the sign in the unsigned channels, and changes no other.
     bits = cast(load(bank, (UNSIGNED, 0), CHANNELS) * -1, np.int32) & -(2**31) ^ -1
     for n in range(len(frames)):
         _measure(planes, n, gradients, cells)
         for source, target, step in _CONTRAST_BLURS:
             smooth(cells, source, target, np.int64(1), down * 2, step)
         for x in range(across * 2):
-            seen = 0 <= frames[n, 0] + (2 * x + 2) * frames[n, 2] <= image[0]
             for y in range(0, padded // 2, FLOATS):
-                contrast = load(cells, (_BLURRED, x, y), FLOATS) + CONTRAST_FLOOR
-                store(cells, (_GAIN, x, y), np.float32(seen) / contrast)
-        for y in range(down * 2):
-            if not 0 <= frames[n, 1] + (2 * y + 2) * frames[n, 3] <= image[1]:
-                for x in range(across * 2):
-                    cells[_GAIN, x, y] = 0
+                gain = 1 / (load(cells, (_BLURRED, x, y), FLOATS) + floor)
+                depth = _depth(frames, n, 0, x, y, image[0])
+                depth = minimum(depth, _depth(frames, n, 1, x, y, image[1]))
+                store(cells, (_GAIN, x, y), where(depth > -1e-4, gain, 0))
         for x in range(across):
             column = spread(0, np.float32, CHANNELS)
             for y in range(down):

@@ -5,11 +5,13 @@ import numpy as np
 from fasthough.data.arrays import Bytes, Floats, Ints
 from fasthough.kernels.jit import inner, kernel
 from fasthough.kernels.simd import SHORTS, cast, empty, load, pair_sums, store, transpose
+from fasthough.kernels.warp import ACROSS, DOWN, ORIGIN, warp
 
 OCTAVES = 12  # images handed to `resample`, each half the one before
 MIN_WIDTH = SHORTS  # of each of them, in pixels, so that a vector fits in a row
 _BITS = 7  # of a filter weight: 255 << 7 fits an int16
 _CHUNK = 96  # output columns filtered at a time, to stay in the first-level cache
+_LONGEST_WARP_STEP = 1.7  # pixels; interpolation is then about as sharp as area averaging
 
 
 @inner
@@ -56,13 +58,24 @@ def _fill_taps(origin: float, step: float, length: int, taps: Ints, weights: Int
             taps[tap, i] = min(max(first + tap, 0.0), length - 1.0)
 
 
+@inner
+def _octave(octaves: tuple[Bytes, ...], step: float, longest: float) -> tuple[Bytes, float]:
+    """The finest octave in which `step` is at most `longest` pixels, and its scale."""
+    octave, shrink = 0, 1.0
+    while step * shrink > longest and octave < OCTAVES - 1:
+        if octaves[octave + 1].size == octaves[octave].size:
+            break
+        octave, shrink = octave + 1, shrink / 2
+    return octaves[octave], shrink
+
+
 @kernel
 def resample(octaves: tuple[Bytes, ...], frames: Floats, width: int, height: int) -> Bytes:
-    """Render regions of an image by area averaging. Beyond the image its border repeats.
+    """Render regions of an image: by area averaging if upright. Beyond it, its border repeats.
 
     Args:
         octaves: the (h, w, c) image and its successive halves.
-        frames: (n, 4): each region's corner x, y, and the x and y steps between its pixels.
+        frames: (n, 6); see `kernels.warp`.
 
     Returns:
         (n, c, width, padded height) planes. Rows from `height` on hold no meaning.
@@ -73,17 +86,20 @@ def resample(octaves: tuple[Bytes, ...], frames: Floats, width: int, height: int
     columns, x_weights = empty((3, width), np.int32), empty((3, width), np.int16)
     rows, y_weights = empty((3, height), np.int32), empty((3, height), np.int16)
     for n in range(len(frames)):
-        octave, shrink = 0, 1.0
-        while max(frames[n, 2], frames[n, 3]) * shrink > 1.999 and octave < OCTAVES - 1:
-            if octaves[octave + 1].size == octaves[octave].size:
-                break
-            octave, shrink = octave + 1, shrink / 2
-        image = octaves[octave]
-        _fill_taps(frames[n, 0] * shrink, frames[n, 2] * shrink, image.shape[1], columns, x_weights)
-        _fill_taps(frames[n, 1] * shrink, frames[n, 3] * shrink, image.shape[0], rows, y_weights)
+        step_x, step_y = frames[n, ACROSS], frames[n, DOWN + 1]
+        slant_x, slant_y = frames[n, ACROSS + 1], frames[n, DOWN]
+        if slant_x or slant_y or min(step_x, step_y) <= 0:
+            step = np.sqrt(max(step_x**2 + slant_x**2, step_y**2 + slant_y**2))
+            image, shrink = _octave(octaves, step, _LONGEST_WARP_STEP)
+            warp(image, frames[n], shrink, planes[n], height)
+            continue
+        image, shrink = _octave(octaves, max(step_x, step_y), 1.999)
+        corner_x, corner_y = frames[n, ORIGIN] * shrink, frames[n, ORIGIN + 1] * shrink
+        _fill_taps(corner_x, step_x * shrink, image.shape[1], columns, x_weights)
+        _fill_taps(corner_y, step_y * shrink, image.shape[0], rows, y_weights)
 
         last_start = image.shape[1] * colours - SHORTS
-        most = (int(_CHUNK * frames[n, 2] * shrink) + 4) * colours // SHORTS + 2
+        most = (int(_CHUNK * step_x * shrink) + 4) * colours // SHORTS + 2
         blocks = empty((min(most, last_start // SHORTS + 2), SHORTS, SHORTS), np.int16)
         turned = empty((len(blocks) * SHORTS, SHORTS), np.int16)
         for top in range(0, height, SHORTS):

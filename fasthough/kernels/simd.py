@@ -235,11 +235,45 @@ def where(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
-def any_lane(_: Any, mask: Any) -> Any:
+def lane_bits(_: Any, mask: Any) -> Any:
+    """A number with a bit set for each lane where `mask` holds, the first lane lowest."""
     bits = ir.IntType(mask.lanes)
-    return types.boolean(mask), lambda _, b, __, a: b.icmp_unsigned(
-        "!=", b.bitcast(a[0], bits), bits(0)
+    return types.int64(mask), lambda _, b, __, a: b.zext(b.bitcast(a[0], bits), ir.IntType(64))
+
+
+@intrinsic
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+    return bits(bits), lambda _, b, __, a: b.cttz(a[0], ir.IntType(1)(0))
+
+
+@intrinsic
+def ramp(_: Any) -> Any:
+    """0, 1, 2 and so on, in `FLOATS` lanes."""
+    vector = Vector(types.float32, FLOATS)
+    return vector(), lambda c, *_: ir.Constant(
+        c.get_value_type(vector), [*map(float, range(FLOATS))]
     )
+
+
+@intrinsic
+def gather(_: Any, array: Any, offsets: Any) -> Any:
+    """The int32 that starts at each of these offsets into a C-contiguous array of bytes."""
+    assert array.layout == "C" and array.dtype == types.uint8 and offsets.dtype == types.int32
+
+    def emit(context: Any, builder: Any, _: Any, args: Any) -> ir.Value:
+        source, word = context.make_array(array)(context, builder, args[0]), ir.IntType(32)
+        words = ir.Constant(args[1].type, None)
+        for lane in map(word, range(offsets.lanes)):
+            offset = builder.zext(builder.extract_element(args[1], lane), ir.IntType(64))
+            if context.enable_boundscheck:
+                last = builder.add(offset, offset.type(3))
+                cgutils.do_boundscheck(context, builder, last, source.nitems)
+            address = builder.bitcast(builder.gep(source.data, [offset]), word.as_pointer())
+            words = builder.insert_element(words, builder.load(address, align=1), lane)
+        return words
+
+    return offsets(array, offsets), emit
 
 
 @intrinsic
@@ -301,7 +335,7 @@ def transpose(_: Any, source: Any, index: Any, target: Any, target_index: Any) -
 def _allocator(zeroed: bool) -> Any:
     @intrinsic
     def allocate(_: Any, shape: Any, dtype: Any) -> Any:
-        array_type = types.Array(dtype.instance_type, len(shape), "C")
+        array_type = types.Array(dtype.dtype, len(shape), "C")
 
         def emit(context: Any, builder: Any, _: Any, args: Any) -> ir.Value:
             typed = zip(cgutils.unpack_tuple(builder, args[0]), shape, strict=True)

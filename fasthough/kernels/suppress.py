@@ -2,61 +2,100 @@
 
 import numpy as np
 
-from fasthough.data.arrays import Floats, Ints
-from fasthough.kernels.jit import brief_kernel
+from fasthough.data.arrays import Candidates, Floats, Ints
+from fasthough.kernels.jit import brief_kernel, inner
+from fasthough.kernels.overlap import (
+    BOTTOM,
+    LEFT,
+    RIGHT,
+    TOP,
+    clipping_room,
+    measure,
+    outlines,
+    overlap,
+)
 from fasthough.kernels.simd import empty, zeros
 
 
-@brief_kernel
-def suppressors(boxes: Floats, max_iou: float, max_inside: float) -> Ints:
-    """For each box, the earlier surviving box that suppresses it, or -1 if it survives.
+@inner
+def _cut_upright(rows: Candidates, corners: Floats, image: tuple[float, float]) -> None:
+    for n in range(len(rows)):
+        for corner in range(4 if rows[n]["angle"] == 0 else 0):
+            for axis in range(2):
+                corners[n, corner, axis] = min(max(corners[n, corner, axis], 0.0), image[axis])
 
-    A box is suppressed when the two overlap by more than `max_iou` of their union, or by more
-    than `max_inside` of the smaller. Survivors are filed in a grid, so the work is linear.
 
-    Args:
-        boxes: (n, 4 or more), best first.
-    """
-    count = len(boxes)
-    winners = empty((count,), np.int64)
+@inner
+def _grid(measures: Floats) -> tuple[Ints, Ints, int]:
+    """Cells about the size of a box: an empty grid, each box's span of cells, and their sum."""
     left = top = np.inf
     right = bottom = -np.inf
-    area = 0.0
+    area, count = 0.0, len(measures)
     for i in range(count):
-        left, top = min(left, boxes[i, 0]), min(top, boxes[i, 1])
-        right, bottom = max(right, boxes[i, 2]), max(bottom, boxes[i, 3])
-        area += (boxes[i, 2] - boxes[i, 0]) * (boxes[i, 3] - boxes[i, 1])
+        left, top = min(left, measures[i, LEFT]), min(top, measures[i, TOP])
+        right, bottom = max(right, measures[i, RIGHT]), max(bottom, measures[i, BOTTOM])
+        area += (measures[i, RIGHT] - measures[i, LEFT]) * (measures[i, BOTTOM] - measures[i, TOP])
+    cell = np.sqrt(max(area, (right - left) * (bottom - top), 1.0) / count)
+    spans, entries = empty((count, 4), np.int64), 0
+    for i in range(count):
+        spans[i, LEFT], spans[i, TOP] = (
+            (measures[i, LEFT] - left) / cell,
+            (measures[i, TOP] - top) / cell,
+        )
+        spans[i, RIGHT] = (measures[i, RIGHT] - left) / cell + 1
+        spans[i, BOTTOM] = (measures[i, BOTTOM] - top) / cell + 1
+        entries += (spans[i, RIGHT] - spans[i, LEFT]) * (spans[i, BOTTOM] - spans[i, TOP])
+    shape = (int((right - left) / cell) + 2, int((bottom - top) / cell) + 2)
+    return zeros(shape, np.int64), spans, entries
+
+
+@brief_kernel
+def suppressors(
+    rows: Candidates, limits: tuple[float, float, float], image: tuple[float, float]
+) -> Ints:
+    """For each candidate, best first: the earlier survivor that suppresses it, or else -1.
+
+    Survivors are filed in a grid, so the work is linear.
+
+    Args:
+        limits: the most that two may share of their union, and of the smaller; and the most
+            degrees between two that compete. Under 180, mirror images do not compete either.
+        image: its width and height, to which upright boxes are cut first; or zeros.
+    """
+    (max_iou, max_inside, max_turn), count = limits, len(rows)
+    winners = empty((count,), np.int64)
     if count == 0:
         return winners
-    cell = np.sqrt(max(area, (right - left) * (bottom - top), 1.0) / count)
-    spans, entries = empty((count, 4), np.int64), 1
-    for i in range(count):
-        spans[i, 0], spans[i, 2] = (boxes[i, 0] - left) / cell, (boxes[i, 2] - left) / cell + 1
-        spans[i, 1], spans[i, 3] = (boxes[i, 1] - top) / cell, (boxes[i, 3] - top) / cell + 1
-        entries += (spans[i, 2] - spans[i, 0]) * (spans[i, 3] - spans[i, 1])
-
+    corners, room = outlines(rows), clipping_room()
+    if image[0]:
+        _cut_upright(rows, corners, image)
+    measures = measure(corners)
     # Each cell heads a linked list of (box, next entry); entry 0 ends a list.
-    heads = zeros((int((right - left) / cell) + 2, int((bottom - top) / cell) + 2), np.int64)
-    links, used = empty((entries, 2), np.int64), 1
+    heads, spans, entries = _grid(measures)
+    links, used = empty((entries + 1, 2), np.int64), 1
+    last_met = zeros((count,), np.int64)  # two boxes can share many cells, but are compared once
     for i in range(count):
-        own_area = (boxes[i, 2] - boxes[i, 0]) * (boxes[i, 3] - boxes[i, 1])
         winner = count
-        for x in range(spans[i, 0], spans[i, 2]):
-            for y in range(spans[i, 1], spans[i, 3]):
+        for x in range(spans[i, LEFT], spans[i, RIGHT]):
+            for y in range(spans[i, TOP], spans[i, BOTTOM]):
                 entry = heads[x, y]
                 while entry:
                     j, entry = links[entry, 0], links[entry, 1]
-                    across = min(boxes[i, 2], boxes[j, 2]) - max(boxes[i, 0], boxes[j, 0])
-                    down = min(boxes[i, 3], boxes[j, 3]) - max(boxes[i, 1], boxes[j, 1])
-                    shared = max(across, 0.0) * max(down, 0.0)
-                    other_area = (boxes[j, 2] - boxes[j, 0]) * (boxes[j, 3] - boxes[j, 1])
-                    union, smaller = own_area + other_area - shared, min(own_area, other_area)
-                    if shared > min(max_iou * union, max_inside * smaller):
-                        winner = min(winner, j)
+                    if last_met[j] == i or j > winner:
+                        continue
+                    last_met[j] = i
+                    turn = abs(rows[i]["angle"] - rows[j]["angle"])
+                    if rows[i]["mirrored"] != rows[j]["mirrored"]:
+                        turn = 180.0
+                    if min(turn, abs(360 - turn)) > max_turn:
+                        continue
+                    iou, own, other = overlap(corners, measures, i, corners, measures, j, room)
+                    if iou > max_iou or min(max(own, other), 1.0) > max_inside:
+                        winner = j
         winners[i] = winner if winner < count else -1
         if winner == count:
-            for x in range(spans[i, 0], spans[i, 2]):
-                for y in range(spans[i, 1], spans[i, 3]):
+            for x in range(spans[i, LEFT], spans[i, RIGHT]):
+                for y in range(spans[i, TOP], spans[i, BOTTOM]):
                     links[used, 0], links[used, 1] = i, heads[x, y]
                     heads[x, y] = used
                     used += 1

@@ -13,7 +13,7 @@ def tile_words(
     octaves: tuple[Bytes, ...],
     frame: Floats,
     cells: tuple[int, int],
-    sampling: tuple[int, int, float],
+    sampling: tuple[int, int, float, float],
     descriptor: tuple[Ints, Floats, Floats],
     words: Floats,
     falloff: float,

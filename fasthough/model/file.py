@@ -1,28 +1,27 @@
 """The model file: one `.npz`, holding a JSON header and the arrays that it names."""
 
-import dataclasses
 import json
 import math
 import os
 import secrets
-import typing
 import zipfile
 import zlib
 from pathlib import Path
 from tokenize import TokenError
-from types import UnionType
 from typing import Any
 
 import numpy as np
 
-from fasthough.model import Model
-from fasthough.runtime.checks import MAX_MAGNITUDE, require, require_number
+from fasthough.model import Model, version_1, version_2
+from fasthough.runtime.checks import require
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_READERS = {1: version_1.read, 2: version_2.read}
 MAX_BYTES = 1 << 30  # of the file, and of its arrays once unpacked
 MAX_HEADER_BYTES = 1 << 24
 _DAMAGE = (
     *(ValueError, TypeError, KeyError, EOFError, OSError, RuntimeError, OverflowError),
+    *(AttributeError, IndexError),
     *(zipfile.BadZipFile, zlib.error, TokenError, SyntaxError),
 )
 
@@ -30,8 +29,8 @@ _DAMAGE = (
 def write_model(
     path: str | os.PathLike[str], model: Model, kind: str, parameters: dict[str, Any]
 ) -> None:
-    arrays: dict[str, Any] = {}
-    header = {"kind": kind, "parameters": parameters, "model": _flatten(model, "model", arrays)}
+    tree, arrays = version_2.write(model)
+    header = {"kind": kind, "parameters": parameters, "model": tree}
     text = json.dumps(header, default=np.generic.item, allow_nan=False)
     arrays["header"] = np.frombuffer(text.encode(), np.uint8)
     require(sum(array.nbytes for array in arrays.values()) <= MAX_BYTES, "the model is over 1 GiB")
@@ -60,12 +59,12 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Model, str, dict[str, Any]
             arrays = _read_arrays(zipfile.ZipFile(file))
             version = arrays["format_version"].item()
             require(
-                type(version) is int and version == FORMAT_VERSION,
-                f"its format version is {version!r}, and this release reads {FORMAT_VERSION}; "
+                type(version) is int and version in _READERS,
+                f"its format version is {version!r}, and this release reads up to {FORMAT_VERSION}; "
                 "a newer file needs a newer fasthough",
             )
             header = json.loads(arrays.pop("header").tobytes())
-            model = _build(Model, header["model"], "model", arrays)
+            model = _READERS[version](header["model"], arrays)
             return model, str(header["kind"]), dict(header["parameters"])
         except _DAMAGE as error:
             reason = f"{error} is missing" if isinstance(error, KeyError) else error
@@ -91,37 +90,3 @@ def _read_arrays(archive: zipfile.ZipFile) -> dict[str, Any]:
             shape, order="F" if fortran else "C"
         )
     return arrays
-
-
-def _flatten(value: Any, name: str, arrays: dict[str, Any]) -> Any:
-    """JSON for a tree of dataclasses. Each array moves to `arrays`, under its path in the tree."""
-    if isinstance(value, np.ndarray):
-        arrays[name] = value
-        return name
-    if isinstance(value, tuple):
-        return [_flatten(item, f"{name}.{index}", arrays) for index, item in enumerate(value)]
-    if dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value)]
-        return {key: _flatten(getattr(value, key), f"{name}.{key}", arrays) for key in names}
-    return value
-
-
-def _build(kind: Any, value: Any, name: str, arrays: dict[str, Any]) -> Any:
-    """The reverse of `_flatten`, led by the annotated types. The dataclasses check the rest."""
-    if isinstance(kind, UnionType):
-        return None if value is None else _build(typing.get_args(kind)[0], value, name, arrays)
-    if typing.get_origin(kind) is tuple:
-        require(isinstance(value, list), f"{name} must be a list")
-        item = typing.get_args(kind)[0]
-        return tuple(_build(item, part, f"{name}.{i}", arrays) for i, part in enumerate(value))
-    if isinstance(kind, type) and dataclasses.is_dataclass(kind):
-        kinds = {field.name: field.type for field in dataclasses.fields(kind)}
-        require(isinstance(value, dict) and set(value) == set(kinds), f"{name} has wrong fields")
-        return kind(
-            **{key: _build(kinds[key], value[key], f"{name}.{key}", arrays) for key in kinds}
-        )
-    if kind in (int, float):
-        require_number(name, value, -MAX_MAGNITUDE, MAX_MAGNITUDE, whole=kind is int)
-        return kind(value)
-    require(isinstance(value, str), f"{name} must be text")
-    return value if kind is str else arrays.pop(value)

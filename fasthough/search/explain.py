@@ -2,21 +2,18 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from fasthough.data import boxes
-from fasthough.data.arrays import Floats, Ints
+from fasthough.data import candidates
+from fasthough.data.arrays import Candidates, Floats, Ints
 from fasthough.features.codebook import Features
 from fasthough.features.pyramid import Pyramid, Tile
 from fasthough.io.images import ImageLike, read_image
-from fasthough.kernels.ascend import AMPLITUDE
 from fasthough.kernels.edges import CELL, ORIENTATIONS
-from fasthough.kernels.vote import BIN_X, POSE, SCORE, TILE, trace_voters
+from fasthough.kernels.overlap import outlines
+from fasthough.kernels.vote import trace_voters
 from fasthough.model import Model
+from fasthough.model.component import Component
 from fasthough.runtime.checks import require
-from fasthough.search.candidates import VOTES, survivors
 from fasthough.search.pipeline import Search
-from fasthough.voting.mixtures import gaussians
 from fasthough.voting.table import VoteTable
 
 
@@ -24,31 +21,34 @@ class Trace(NamedTuple):
     """Where one detection's vote score came from.
 
     Attributes:
-        owner: the number of its class.
+        owner, component: the number of its class, and of the component within that.
         tile: the part of the pyramid that proposed it.
-        proposal: (4,) its box before the verifier moved it.
+        proposal: (4,) its upright box before the verifier moved it.
+        corners: (4, 2) its turned rectangle then.
         score: the proposal's votes.
         xy: (n, 2) the edge points within reach of it, in image pixels.
         contributions: (n,) their votes, which sum to `score`.
     """
 
     owner: int
+    component: int
     tile: Tile
     proposal: Floats
+    corners: Floats
     score: float
     xy: Floats
     contributions: Floats
 
 
-def vote_tables(model: Model) -> list[VoteTable]:
-    """Each class's table."""
+def vote_tables(model: Model) -> list[list[VoteTable]]:
+    """Each class's tables, one for each component."""
     require(model.codebook, "a sliding-window model casts no votes, so there are none to explain")
-    return [one.votes for one in model.classes if one.votes]
+    return [[part.votes for part in kind.components if part.votes] for kind in model.classes]
 
 
 def word_weights(table: VoteTable) -> Floats:
     """(words,) the sum of each word's votes: the paper's w, where offsets are a distribution."""
-    return table.weights.sum(axis=(1, 2, 3))
+    return table.weights.sum(axis=(1, 2, 3)) * table.unit
 
 
 class Explanation:
@@ -56,8 +56,8 @@ class Explanation:
 
     Attributes:
         pixels: the upright image.
-        proposals: each class's (n, 9) peaks, best first.
-        candidates: each class's (m, 7) verified rows, for its first m proposals.
+        proposals: each class's peaks, best first.
+        candidates: each class's verified ones.
         found: what `detect` returns.
     """
 
@@ -68,11 +68,7 @@ class Explanation:
         self.pixels = read_image(image)
         self.pyramid = Pyramid(self.pixels)
         self.plan = search.plan(self.pyramid)
-        self.proposals = search.vote(self.pyramid)
-        self.candidates = search.verify(self.pyramid, self.proposals)
-        classes = zip(self.model.classes, self.candidates, strict=True)
-        self._kept = [survivors(one, self.pyramid, rows) for one, rows in classes]
-        self.found = search.report(self._kept)
+        self.proposals, self.candidates, self._reported, self.found = search.run(self.pyramid)
 
     def features(self, tile: Tile) -> Features:
         return self.codebook.features(self.pyramid, tile)
@@ -92,38 +88,27 @@ class Explanation:
         """Follow one of `found` back to the edge points that voted for it."""
         count = len(self.found)
         require(0 <= detection < count, f"there is no such detection: the image has {count}")
-        owner = [one.name for one in self.model.classes].index(self.found.labels[detection])
-        kept = self._kept[owner]
-        votes = kept[(kept[:, :4] == self.found.xyxy[detection]).all(axis=1), VOTES][0]
-        # Identical objects tie, and then the nearest proposal is the one that led here.
-        tied = self.proposals[owner][self.proposals[owner][:, SCORE] == votes]
-        peak = tied[boxes.iou(tied[:, :4], self.found.xyxy[[detection]]).argmax()]
-        features = self.features(self.plan[int(peak[TILE])][0])
-        voters, contributions = self._votes_for(peak, features, owner)
-        xy = self.positions(features)[voters]
-        return Trace(owner, features.tile, peak[:4], float(votes), xy, contributions)
-
-    def _votes_for(self, peak: Floats, features: Features, owner: int) -> tuple[Ints, Floats]:
-        table, mixtures = self.tables[owner], self.model.classes[owner].mixtures
-        place, pose = peak[BIN_X:POSE].astype(np.int64), int(peak[POSE])
-        margin = 1 if mixtures else 0  # ascent can leave the peak's bin
-        reach = (table.radius[0] + margin, table.radius[1] + margin)
-        _, voters = trace_voters(features.points, place[None], reach)
-        bins, words = features.points[voters, 2:], features.words[voters]
-        if mixtures:
-            tile = features.tile
-            box = (peak[:4] - (tile.x, tile.y) * 2) / tile.step
-            votes = _mixture_votes(mixtures.components, words, bins + 0.5, box)
-            votes *= table.poses[pose, 0] / boxes.sides(box)[0]  # votes are per unit of scale
-        else:
-            dx, dy = (place - bins + table.radius).T
-            votes = table.weights[words, pose, dy[:, None], dx[:, None]]
-        return voters, (votes * features.weights[voters]).sum(axis=1, dtype=float)
+        owner, number, rank = self._reported[["owner", "component", "proposal"]][detection].item()
+        peak, component = (
+            self.proposals[owner][[rank]],
+            self.model.classes[owner].components[number],
+        )
+        features = self.features(self.plan[peak["tile"][0]][0])
+        voters, votes = _contributions(component, features, peak)
+        box, corners = candidates.upright_boxes(peak, component.roundness)[0], outlines(peak)[0]
+        score, xy = float(peak["votes"][0]), self.positions(features)[voters]
+        return Trace(owner, number, features.tile, box, corners, score, xy, votes)
 
 
-def _mixture_votes(components: Floats, words: Ints, xy: Floats, box: Floats) -> Floats:
-    """(n, k) what the words at (n, 2) places say of a box."""
-    offsets = (boxes.centres(box) - xy) / boxes.sides(box)
-    invariants = np.column_stack([offsets, np.full(len(xy), np.log(boxes.aspects(box)))])
-    by_word = np.einsum("wc,wcn->wn", components[..., AMPLITUDE], gaussians(components, invariants))
-    return by_word[words, np.arange(len(xy))[:, None]]
+def _contributions(
+    component: Component, features: Features, peak: Candidates
+) -> tuple[Ints, Floats]:
+    """The points within reach of one (1,) peak, and their votes for it."""
+    table, place = component.votes, candidates.bins(peak)
+    assert table
+    if component.mixtures:
+        return component.mixtures.contributions(features, peak, table.poses, table.radius)
+    _, voters = trace_voters(features.points, place, table.radius)
+    dx, dy = (place - features.points[voters, 2:] + table.radius).T
+    votes = table.weights[features.words[voters], peak["pose"], dy[:, None], dx[:, None]]
+    return voters, (votes * features.weights[voters]).sum(axis=1, dtype=float) * table.unit

@@ -1,22 +1,50 @@
-"""From an image to its detections."""
+"""From an image to its detections. Detecting, explaining, mining and calibrating all run this."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from fasthough.data.arrays import Floats, Ints
+from fasthough.data import candidates
+from fasthough.data.arrays import Candidates
 from fasthough.data.detections import Detections
+from fasthough.features.codebook import Features
 from fasthough.features.pyramid import Pyramid, Tile
 from fasthough.io.images import ImageLike, read_image
 from fasthough.model import Model
+from fasthough.model.component import Component
 from fasthough.runtime.interrupts import interruptible
 from fasthough.runtime.profiling import stage
 from fasthough.runtime.threads import map_threads
-from fasthough.search.candidates import LOG_ODDS, budget, judge, propose, rivals, slide, survivors
+from fasthough.search.report import report
 from fasthough.search.scales import Sizes, Target, override, plan_tiles
+from fasthough.search.suppression import rank_classes, suppress
+from fasthough.search.verification import slide_window, verify_proposals
 
-_LINEAR_ODDS = 20.0  # log odds beyond this are compressed, so that scores never round into ties
+
+class Stages(NamedTuple):
+    """What a search made of one image.
+
+    Attributes:
+        proposals: each class's peaks, best first; none from a sliding window.
+        candidates: each class's scored boxes, before suppression.
+        reported: the candidate behind each of `found`.
+    """
+
+    proposals: list[Candidates]
+    candidates: list[Candidates]
+    reported: Candidates
+    found: Detections
+
+
+class _Part(NamedTuple):
+    """A component, with the number of its class and its number within that."""
+
+    owner: int
+    number: int
+    component: Component
 
 
 @dataclass(frozen=True)
@@ -25,6 +53,8 @@ class Search:
 
     Attributes:
         stride: if set, scan with the verifier in place of voting.
+        effort: how many times the usual number of proposals to verify.
+        classes: how many share those proposals, if the model is only a part of another.
     """
 
     model: Model
@@ -33,6 +63,8 @@ class Search:
     max_size: float | None = None
     stride: float | None = None
     workers: int = 1
+    effort: float = 1.0
+    classes: int | None = None
 
     @interruptible
     def __call__(self, image: ImageLike) -> Detections:
@@ -40,83 +72,128 @@ class Search:
             pixels = read_image(image)
         with stage("halve"):
             pyramid = Pyramid(pixels)
-        found = self.slide(pyramid) if self.stride else self.verify(pyramid, self.vote(pyramid))
-        classes = zip(self.model.classes, found, strict=True)
-        return self.report([survivors(one, pyramid, rows) for one, rows in classes])
+        return self.run(pyramid).found
 
-    @property
+    def run(self, pyramid: Pyramid, described: Sequence[Features] | None = None) -> Stages:
+        """Every stage in turn. `described` are the features of the tiles, if they are known."""
+        proposals = self.vote(pyramid, described)
+        scored, image = (
+            self.verify(pyramid, proposals),
+            (float(pyramid.width), float(pyramid.height)),
+        )
+        with stage("suppress"):
+            survivors = [
+                suppress(rows, "log_odds", kind.max_iou, kind.max_inside, image=image)
+                for kind, rows in zip(self.model.classes, scored, strict=True)
+            ]
+        with stage("report"):
+            ranked = rank_classes(survivors, self.model.rules.same_object, image)
+            found, reported = report(self.model, ranked, image, self.threshold)
+        return Stages(proposals, scored, reported, found)
+
+    @cached_property
     def sizes(self) -> list[Sizes]:
+        """The range that is searched for each class."""
         return [
-            override((one.min_size, one.max_size), self.min_size, self.max_size)
-            for one in self.model.classes
+            override((kind.min_size, kind.max_size), self.min_size, self.max_size)
+            for kind in self.model.classes
         ]
 
     def plan(self, pyramid: Pyramid) -> list[tuple[Tile, list[int]]]:
         """The tiles to search, each with the numbers of the classes that it serves."""
-        assert self.model.codebook
-        targets = [
-            Target(sizes, one.votes.size, max(one.votes.radius))
-            for one, sizes in zip(self.model.classes, self.sizes, strict=True)
-            if one.votes
+        return [
+            (tile, sorted({part.owner for part in self._served(pyramid, tile)}))
+            for tile in self._tiles(pyramid)
         ]
-        return plan_tiles(pyramid, self.model.codebook, targets, self.model.levels_per_octave)
 
-    def vote(self, pyramid: Pyramid) -> list[Floats]:
-        """Each class's (n, 9) proposals, best first."""
-        classes, codebook, plan = self.model.classes, self.model.codebook, self.plan(pyramid)
-        assert codebook
+    def vote(
+        self, pyramid: Pyramid, described: Sequence[Features] | None = None, most: int | None = None
+    ) -> list[Candidates]:
+        """Each class's proposals: the peaks of all tiles, best first, without near repeats.
 
-        def find_peaks(number: int) -> dict[int, Floats]:
-            tile, served = plan[number]
-            features = codebook.features(pyramid, tile)
-            return {
-                index: votes.peaks(features, number, classes[index].mixtures)
-                for index in served
-                if (votes := classes[index].votes)
-            }
+        Args:
+            most: how many of each component's are wanted, if not all.
+        """
+        codebook = self.model.codebook
+        if not codebook:
+            return [candidates.join([]) for _ in self.model.classes]
+        tiles = self._tiles(pyramid) if described is None else [one.tile for one in described]
+        peaks: dict[_Part, dict[int, Candidates]] = {part: {} for part in self._parts}
 
-        tiles = map_threads(find_peaks, range(len(plan)), self.workers)
-        return [propose([peaks[i] for peaks in tiles if i in peaks]) for i in range(len(classes))]
+        def find_peaks(number: int) -> None:
+            tile = tiles[number]
+            features = described[number] if described else codebook.features(pyramid, tile)
+            for part in self._served(pyramid, tile):
+                assert part.component.votes
+                rows = part.component.votes.peaks(features, part.component.mixtures)
+                rows["tile"] = number
+                peaks[part][number] = rows
 
-    def verify(self, pyramid: Pyramid, proposals: Sequence[Floats]) -> list[Floats]:
-        """Each class's (n, 7) candidates."""
-        candidates, extent = [], (pyramid.width, pyramid.height)
-        for one, sizes, peaks in zip(self.model.classes, self.sizes, proposals, strict=True):
-            first = budget(self.model.proposals, *extent, sizes[0], len(proposals))
-            candidates.append(judge(one, pyramid, peaks, sizes, first, self.workers))
-        return candidates
+        map_threads(find_peaks, range(len(tiles)), self.workers)
+        with stage("propose"):
+            per_part = [self._propose(part, peaks[part], most) for part in self._parts]
+            proposals = [candidates.best_first(rows, "votes") for rows in self._by_class(per_part)]
+            for rows in proposals:
+                rows["proposal"] = np.arange(len(rows))
+            return proposals
 
-    def slide(self, pyramid: Pyramid) -> list[Floats]:
-        assert self.stride
-        classes = zip(self.model.classes, self.sizes, strict=True)
-        return [slide(one, pyramid, sizes, self.stride, self.workers) for one, sizes in classes]
+    def verify(self, pyramid: Pyramid, proposals: Sequence[Candidates]) -> list[Candidates]:
+        """Each class's candidates: the proposals that were worth scoring, or else all windows."""
+        per_part = []
+        for part in self._parts:
+            component, sizes, own = part.component, self.sizes[part.owner], proposals[part.owner]
+            if self.stride:
+                rows = slide_window(component, pyramid, sizes, self.stride, self.workers)
+                rows["owner"], rows["component"] = part.owner, part.number
+            else:
+                own, rules = own.compress(own["component"] == part.number), self.model.rules
+                first = self.budget(pyramid, part.owner, part.number)
+                rows = verify_proposals(component, pyramid, own, sizes, first, rules, self.workers)
+            per_part.append(rows)
+        return self._by_class(per_part)
 
-    def report(self, per_class: Sequence[Floats]) -> Detections:
-        """Merge the classes' boxes, turn log odds into scores, and apply the threshold."""
-        with stage("report"):
-            rows, owners = rank_classes(per_class)
-            scores = probability(rows[:, LOG_ODDS])
-            thresholds = np.array([one.threshold for one in self.model.classes])
-            kept = scores >= (thresholds[owners] if self.threshold is None else self.threshold)
-            names = np.array([one.name for one in self.model.classes])
-            return Detections(rows[kept, :4], scores[kept], names[owners[kept]])
+    def budget(self, pyramid: Pyramid, owner: int = 0, component: int = 0) -> int:
+        """How many of a component's proposals are verified at least."""
+        effort = self.effort * self.model.classes[owner].components[component].effort
+        classes, area = self.classes or len(self.model.classes), pyramid.width * pyramid.height
+        return self.model.rules.budget(area, self.sizes[owner][0], classes, effort)
 
+    @cached_property
+    def _parts(self) -> list[_Part]:
+        return [
+            _Part(owner, number, component)
+            for owner, kind in enumerate(self.model.classes)
+            for number, component in enumerate(kind.components)
+        ]
 
-def rank_classes(per_class: Sequence[Floats]) -> tuple[Floats, Ints]:
-    """All rows, best first, and their classes' numbers. A rival reading of an object is demoted."""
-    if len(per_class) == 1:
-        return per_class[0], np.zeros(len(per_class[0]), int)
-    rows = np.concatenate(per_class)
-    owners = np.repeat(np.arange(len(per_class)), [len(part) for part in per_class])
-    order = np.argsort(-rows[:, LOG_ODDS], kind="stable")
-    rows, owners = rows[order], owners[order]
-    winners = rivals(rows, owners)
-    beaten = winners >= 0
-    rows[beaten, LOG_ODDS] -= np.logaddexp(0, rows[winners[beaten], LOG_ODDS])
-    order = np.argsort(-rows[:, LOG_ODDS], kind="stable")
-    return rows[order], owners[order]
+    @cached_property
+    def _targets(self) -> dict[_Part, Target]:
+        return {
+            part: Target(self.sizes[part.owner], votes.size, max(votes.radius))
+            for part in self._parts
+            if (votes := part.component.votes)
+        }
 
+    def _tiles(self, pyramid: Pyramid) -> list[Tile]:
+        assert self.model.codebook
+        targets, levels = list(self._targets.values()), self.model.rules.levels_per_octave
+        return plan_tiles(pyramid, self.model.codebook, targets, levels)
 
-def probability(log_odds: Floats) -> Floats:
-    excess = np.maximum(np.abs(log_odds) - _LINEAR_ODDS, 0)
-    return 1 / (1 + np.exp(np.sign(log_odds) * (excess - np.log1p(excess)) - log_odds))
+    def _served(self, pyramid: Pyramid, tile: Tile) -> list[_Part]:
+        levels = self.model.rules.levels_per_octave
+        targets = self._targets.items()
+        return [part for part, target in targets if target.is_seen(pyramid, tile.step, levels)]
+
+    def _propose(self, part: _Part, by_tile: dict[int, Candidates], most: int | None) -> Candidates:
+        peaks, rules = candidates.join(by_tile[tile] for tile in sorted(by_tile)), self.model.rules
+        if most:  # repeats are seldom more than three in four
+            peaks = candidates.best_first(peaks, "votes")[: 4 * most]
+        rows = suppress(peaks, "votes", rules.same_proposal, max_turn=rules.same_angle)[:most]
+        rows["owner"], rows["component"] = part.owner, part.number
+        return rows
+
+    def _by_class(self, per_part: Sequence[Candidates]) -> list[Candidates]:
+        remaining = iter(per_part)
+        return [
+            candidates.join(next(remaining) for _ in kind.components) for kind in self.model.classes
+        ]

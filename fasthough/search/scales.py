@@ -14,11 +14,20 @@ Sizes = tuple[float, float]
 
 
 class Target(NamedTuple):
-    """A class as the pyramid sees it: its sizes in the image, and its size and reach in bins."""
+    """A component as the pyramid sees it: its sizes in the image, its size and radius in bins."""
 
     sizes: Sizes
     bins: float
     radius: int
+
+    def steps(self, pyramid: Pyramid) -> tuple[float, float]:
+        """The range of image pixels per bin at which its objects have its size."""
+        return self.sizes[0] / self.bins, min(self.sizes[1], _largest_object(pyramid)) / self.bins
+
+    def is_seen(self, pyramid: Pyramid, step: float, levels_per_octave: int) -> bool:
+        """Whether a level of this step looks for it: it finds objects within half a level."""
+        (low, high), half_level = self.steps(pyramid), 2 ** (0.5 / levels_per_octave)
+        return low <= high and low / half_level <= step < high * half_level
 
 
 def override(sizes: Sizes, min_size: float | None, max_size: float | None) -> Sizes:
@@ -45,33 +54,20 @@ def _largest_object(pyramid: Pyramid) -> float:
 
 def plan_tiles(
     pyramid: Pyramid, codebook: Codebook, targets: Sequence[Target], levels_per_octave: int
-) -> list[tuple[Tile, list[int]]]:
-    """Every tile to search, finest first, with the targets that it serves.
-
-    A level finds objects within half a level of its own scale, so the first lies half a level
-    above the smallest size.
-    """
+) -> list[Tile]:
+    """Every tile to search, finest first. The first level lies half a level above the least size."""
     half_level = 2 ** (0.5 / levels_per_octave)
-    largest = _largest_object(pyramid)
-    bands = []  # each target's range of image pixels per bin
-    for (low, high), bins, _ in targets:
-        bands.append((low / bins, min(high, largest) / bins))
+    bands = [target.steps(pyramid) for target in targets]
     step = min(min(low * half_level, math.sqrt(low * max(low, high))) for low, high in bands)
     check_enlargement(pyramid, step / codebook.bin_pixels)
     overlap = max(target.radius for target in targets) + codebook.halo + 1
     coarsest = max(high for _, high in bands) * half_level
-    plan, level = [], 0
+    tiles, level = [], 0
     while step < coarsest:
-        served = [
-            index
-            for index, (low, high) in enumerate(bands)
-            if low <= high and low / half_level <= step < high * half_level
-        ]
-        if served:
-            tiles = pyramid.tiles(level, step / codebook.bin_pixels, codebook.bin_pixels, overlap)
-            plan += [(tile, served) for tile in tiles]
+        if any(target.is_seen(pyramid, step, levels_per_octave) for target in targets):
+            tiles += pyramid.tiles(level, step / codebook.bin_pixels, codebook.bin_pixels, overlap)
         step, level = step * half_level**2, level + 1
-    return plan
+    return tiles
 
 
 def scan_sizes(pyramid: Pyramid, sizes: Sizes, stride: float) -> list[float]:

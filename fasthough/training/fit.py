@@ -1,30 +1,35 @@
 """From labelled images to a model."""
 
 import logging
+import os
 from collections.abc import Sequence
 from time import perf_counter
 
 import numpy as np
 
+from fasthough.data.arrays import Ints
+from fasthough.data.dataset import fingerprint
 from fasthough.data.settings import Recipe
-from fasthough.data.summary import Summary
-from fasthough.features.codebook import Codebook, Features
+from fasthough.data.summary import Choice, Grade, Summary
+from fasthough.features.codebook import Features
 from fasthough.model import ClassModel, Model
+from fasthough.model.rules import SearchRules
 from fasthough.runtime.fitting import fitting
 from fasthough.runtime.interrupts import interruptible
 from fasthough.runtime.profiling import stage
 from fasthough.search.scales import Target, plan_tiles
-from fasthough.training.calibration import HeldOut, calibrate
-from fasthough.training.footprints import Layout
-from fasthough.training.inputs import Example
-from fasthough.training.learner import ClassLearner, count_steps, recalibrated
-from fasthough.training.outline import outline_classes
+from fasthough.training.calibration import calibrate, recalibrated
+from fasthough.training.choosing import choose
+from fasthough.training.examples.inputs import Example
+from fasthough.training.examples.sampling import Scene, TrainingSample, draw_sample
+from fasthough.training.examples.screening import Census, take_census
+from fasthough.training.examples.task import Task
+from fasthough.training.learner import Outcome, Shared, count_steps, learn
+from fasthough.training.plans.proposing import Option, propose_plans
 from fasthough.training.progress import Progress, Tick, map_in_steps
-from fasthough.training.sampling import Scene, draw_sample
-from fasthough.training.task import Task
-from fasthough.training.vocabulary import learn_codebook
-
-SceneFeatures = list[tuple[Features, list[int]]]  # each tile, with the classes that it serves
+from fasthough.training.tuning import Grading
+from fasthough.training.votes.footprints import Layout
+from fasthough.training.votes.vocabulary import learn_codebook
 
 _log = logging.getLogger(__name__)
 
@@ -34,60 +39,130 @@ def fit_model(
     examples: Sequence[Example], recipe: Recipe, progress: Progress | None = None
 ) -> tuple[Model, Summary]:
     started, rng = perf_counter(), np.random.default_rng(recipe.seed)
-    report, voting = progress or (lambda *_: None), recipe.voting
+    report = progress or (lambda *_: None)
     with fitting():
         with stage("sample"):
-            outlines = outline_classes(examples, recipe)
-            sample = draw_sample(examples, outlines, voting.object_size, rng, report)
-            crops = sample.crops
-            tasks = [Task(o, crops[o.name], sample.scenes) for o in outlines if o.name in crops]
-        with stage("codebook"):
-            codebook = learn_codebook(tasks, recipe, rng) if recipe.method else None
-        features = _scene_features(tasks, codebook, recipe, report) if codebook else []
-        learned = _learn_classes(tasks, codebook, features, recipe, rng, report)
+            classes = take_census(examples, recipe.min_size)
+            sample = draw_sample(examples, classes, recipe, rng, report)
+            classes = [kind for kind in classes if kind.name in sample.crops]
+        options = _plan_classes(classes, sample, recipe, rng, report)
+        shared = _share(options, sample, recipe, rng, report)
+        outcomes = _learn_classes(options, sample, shared, rng, report)
         with stage("calibrate"):
-            models, held_out = zip(*learned, strict=True)
-            classes = tuple(map(recalibrated, models, calibrate(held_out)))
-
-    for line in sample.left_out:
-        _log.warning("left out of training: %s", line)
-    model = Model(classes, codebook, voting.levels_per_octave, voting.proposals)
-    counts = {name: len(found) for name, found in crops.items()}
-    return model, Summary(sample.images, counts, tuple(sample.left_out), perf_counter() - started)
-
-
-def _scene_features(
-    tasks: Sequence[Task], codebook: Codebook, recipe: Recipe, report: Progress
-) -> list[SceneFeatures]:
-    """Each scene's words, found once for all classes and rounds."""
-    words = len(codebook.words)
-    targets = [
-        Target(task.mining_sizes, task.outline.bins, max(Layout(words, task.outline.poses).radius))
-        for task in tasks
-    ]
-
-    def describe(scene: Scene, tick: Tick) -> SceneFeatures:
-        plan = plan_tiles(scene.pyramid, codebook, targets, recipe.voting.levels_per_octave)
-        features = [(codebook.features(scene.pyramid, tile), served) for tile, served in plan]
-        tick()
-        return features
-
-    return map_in_steps(describe, tasks[0].scenes, 1, recipe.workers, "finding features", report)
+            calibrations = calibrate([one.held_out for one in outcomes], shared.rules.same_object)
+    models = tuple(map(recalibrated, (outcome.model for outcome in outcomes), calibrations))
+    grades = {
+        kind.name: one.grade for kind, one in zip(models, calibrations, strict=True) if one.grade
+    }
+    summary = Summary(
+        images=sample.images,
+        boxes={name: len(crops) for name, crops in sample.crops.items()},
+        left_out=tuple(sample.left_out),
+        seconds=perf_counter() - started,
+        held_out=grades,
+        choices={kind.name: _choice(kind) for kind in models},
+        warnings=tuple(_failure(*item) for item in grades.items() if item[1].ap < Grading.least_ap),
+    )
+    for line in (
+        *(f"left out of training: {line}" for line in summary.left_out),
+        *summary.warnings,
+    ):
+        _log.warning("%s", line)
+    return Model(models, shared.codebook, shared.rules, _fingerprints(examples)), summary
 
 
-def _learn_classes(
-    tasks: Sequence[Task],
-    codebook: Codebook | None,
-    features: Sequence[SceneFeatures],
+def _plan_classes(
+    classes: Sequence[Census],
+    sample: TrainingSample,
     recipe: Recipe,
     rng: np.random.Generator,
     report: Progress,
-) -> list[tuple[ClassModel, HeldOut]]:
-    seeds = rng.spawn(len(tasks))  # one each, so that the order of the threads does not matter
+) -> list[list[Option]]:
+    seeds = rng.spawn(len(classes))  # one each, so that the order of the threads does not matter
 
-    def learn(number: int, tick: Tick) -> tuple[ClassModel, HeldOut]:
-        own = [[tile for tile, served in scene if number in served] for scene in features]
-        return ClassLearner(tasks[number], codebook, own, recipe, seeds[number], tick).learn()
+    def plan(number: int, tick: Tick) -> list[Option]:
+        kind = classes[number]
+        with stage("align"):
+            options = propose_plans(
+                kind, sample.crops[kind.name], recipe, len(classes), seeds[number]
+            )
+        tick()
+        return options
 
-    steps = count_steps(recipe, len(tasks[0].scenes))
-    return map_in_steps(learn, range(len(tasks)), steps, recipe.workers, "learning classes", report)
+    return map_in_steps(plan, range(len(classes)), 1, recipe.workers, "finding angles", report)
+
+
+def _share(
+    options: Sequence[Sequence[Option]],
+    sample: TrainingSample,
+    recipe: Recipe,
+    rng: np.random.Generator,
+    report: Progress,
+) -> Shared:
+    """The codebook, and each scene's words, found once for all classes, plans and rounds."""
+    rules = SearchRules(recipe.voting.levels_per_octave, recipe.voting.proposals)
+    if not recipe.method:
+        return Shared(None, [[] for _ in sample.scenes], rules)
+    tasks = [
+        [Task(plan, sample.crops[plan.census.name], sample.scenes) for plan, _ in own]
+        for own in options
+    ]
+    with stage("codebook"):
+        codebook = learn_codebook([own[-1] for own in tasks], recipe, rng)
+    targets = [
+        Target(task.mining_sizes, poses.size, max(Layout(0, poses).radius))
+        for own in tasks
+        for task in own
+        for poses in task.plan.poses
+    ]
+
+    def describe(scene: Scene, tick: Tick) -> list[Features]:
+        tiles = plan_tiles(scene.pyramid, codebook, targets, rules.levels_per_octave)
+        tick()
+        return [codebook.features(scene.pyramid, tile) for tile in tiles]
+
+    described = map_in_steps(describe, sample.scenes, 1, recipe.workers, "finding features", report)
+    return Shared(codebook, described, rules)
+
+
+def _learn_classes(
+    options: Sequence[Sequence[Option]],
+    sample: TrainingSample,
+    shared: Shared,
+    rng: np.random.Generator,
+    report: Progress,
+) -> list[Outcome]:
+    seeds, recipe = rng.spawn(len(options)), options[0][0].plan.recipe
+
+    def learn_class(number: int, tick: Tick) -> Outcome:
+        crops = sample.crops[options[number][0].plan.census.name]
+        return choose(
+            options[number],
+            lambda plan: learn(Task(plan, crops, sample.scenes), shared, seeds[number], tick),
+        )
+
+    trainings = sum(len(plan.poses) + plan.is_guessed for own in options for plan, _ in own)
+    steps = count_steps(recipe, len(sample.scenes)) * trainings // len(options)
+    return map_in_steps(
+        learn_class, range(len(options)), steps, recipe.workers, "learning classes", report
+    )
+
+
+def _choice(kind: ClassModel) -> Choice:
+    orientations = kind.components[0].orientations
+    return Choice(str(orientations), orientations.mirror, len(kind.components))
+
+
+def _failure(name: str, grade: Grade) -> str:
+    return (
+        f"the class {name} learned next to nothing: its AP on held-out objects is "
+        f"{100 * grade.ap:.0f}. Likely causes: boxes that are not on the objects (drawn at another "
+        "scale, with x and y swapped, or as x, y, width, height), many objects without a box, or "
+        "too few boxes of objects that differ widely"
+    )
+
+
+def _fingerprints(examples: Sequence[Example]) -> Ints | None:
+    paths = [one.image for one in examples if isinstance(one.image, str | os.PathLike)]
+    readable = (path for path in paths if os.path.isfile(path) and os.access(path, os.R_OK))  # noqa: PTH113
+    return np.unique(np.fromiter(map(fingerprint, readable), np.uint32)) if paths else None

@@ -1,141 +1,172 @@
-"""Train one class: its votes, then its verifier, then try both on held-out objects."""
+"""Train one plan: each component's votes, then its verifier, then all on held-out objects."""
 
-import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from fasthough.data.arrays import Floats
+from fasthough.data import candidates
+from fasthough.data.arrays import Candidates
 from fasthough.data.settings import Recipe
-from fasthough.evaluation.matching import UNMATCHED, Placed, covered, match
+from fasthough.evaluation.matching import UNMATCHED, ImageBoxes, covered, match
 from fasthough.features.codebook import Codebook, Features
-from fasthough.model import ClassModel, Scoring
+from fasthough.model import ClassModel, Model
+from fasthough.model.component import Component, Scoring
+from fasthough.model.rules import SearchRules
 from fasthough.runtime.profiling import stage
-from fasthough.search.candidates import LOG_ODDS, VERIFIER, judge, slide, suppress, survivors
-from fasthough.search.scales import Sizes
-from fasthough.training.calibration import PRIOR, Calibration, HeldOut
+from fasthough.search.pipeline import Search
+from fasthough.search.suppression import suppress
+from fasthough.training.calibration import PRIOR, HeldOut
+from fasthough.training.crowding import suppression_limits
+from fasthough.training.examples.task import Task
 from fasthough.training.progress import Tick
-from fasthough.training.task import FOLDS, Task
-from fasthough.training.verifier import VERIFIER_ROUNDS, VerifierTrainer
-from fasthough.training.votes import VOTE_ROUNDS, Voter, VoteTrainer
+from fasthough.training.tuning import Posing, Sampling, Verifying, Votes
+from fasthough.training.verifier.trainer import VerifierTrainer
+from fasthough.training.votes.trainer import Voter, VoteTrainer
 from fasthough.verify.verifier import Verifier
 
-_VOTE_SHARE = 0.25  # of the verifier's margin, for a typical object's lead in votes
-_MINING_DEPTH = 2  # budgets of proposals
-_PROPOSALS_PER_OBJECT = 4
-_SAME_NEGATIVE = 0.6  # IoU
+
+class Shared(NamedTuple):
+    """What the classes have in common. `described` holds the features of each scene's tiles."""
+
+    codebook: Codebook | None
+    described: Sequence[Sequence[Features]]
+    rules: SearchRules
 
 
-def recalibrated(one: ClassModel, calibration: Calibration) -> ClassModel:
-    """A model from `ClassLearner`, whose log odds follow `PRIOR`, made to follow its own line."""
-    line, threshold = calibration
-    gain, old = line.slope / PRIOR.slope, one.scoring
-    offset = (old.offset - PRIOR.offset) * gain + line.offset
-    scoring = Scoring(old.per_verifier * gain, old.per_vote * gain, offset)
-    return dataclasses.replace(one, scoring=scoring, threshold=threshold)
+class Outcome(NamedTuple):
+    """A trained plan. The model's log odds follow `PRIOR` until it is calibrated."""
+
+    task: Task
+    model: ClassModel
+    held_out: HeldOut
 
 
 def count_steps(recipe: Recipe, scenes: int) -> int:
-    """How often a `ClassLearner` ticks: once for each search of a scene."""
-    return scenes * (
-        VOTE_ROUNDS * bool(recipe.method) + VERIFIER_ROUNDS * bool(recipe.verifier) + 1
-    )
+    """How often learning one component ticks: once for each search of a scene."""
+    mining = (Votes.rounds + 1) * bool(recipe.method) + Verifying.rounds * bool(recipe.verifier)
+    return scenes * (mining + 1)
 
 
-class ClassLearner:
-    """Searches the training scenes with the very functions that detection runs."""
+def learn(task: Task, shared: Shared, rng: np.random.Generator, tick: Tick) -> Outcome:
+    searcher = _Searcher(task, shared, tick)
+    learners = [_ComponentLearner(searcher, n, rng) for n in range(len(task.plan.poses))]
+    model = searcher.class_model(learner.train() for learner in learners)
+    with stage("hold out"):
+        return Outcome(task, model, _held_out(searcher, learners))
 
-    def __init__(
-        self,
-        task: Task,
-        codebook: Codebook | None,
-        features: Sequence[Sequence[Features]],
-        recipe: Recipe,
-        rng: np.random.Generator,
-        tick: Tick,
-    ) -> None:
-        self.task, self.recipe, self.tick = task, recipe, tick
+
+class _Searcher:
+    """Runs the pipeline of detection on the training scenes."""
+
+    def __init__(self, task: Task, shared: Shared, tick: Tick) -> None:
+        self.task, self.shared, self.tick = task, shared, tick
+        self._limits = suppression_limits(task.outlines)
+
+    def class_model(self, components: Iterable[Component]) -> ClassModel:
+        plan = self.task.plan
+        return ClassModel(plan.census.name, tuple(components), *plan.sizes, *self._limits)
+
+    def search(self, components: Iterable[Component], **options: object) -> Search:
+        model = Model((self.class_model(components),), self.shared.codebook, self.shared.rules)
+        return Search(model, 0.0, stride=self.task.plan.recipe.stride, **options)  # type: ignore[arg-type]
+
+    def proposals(self, component: Component, depth: float, per_object: int) -> list[Candidates]:
+        """Each scene's best peaks: so many budgets of them, and so many more for each object."""
+        search, found = self._mining(component, depth), []
+        for number, scene in enumerate(self.task.scenes):
+            self.tick()
+            most = search.budget(scene.pyramid) + per_object * len(self.task.truth[number])
+            found.append(search.vote(scene.pyramid, self.shared.described[number], most)[0])
+        return found
+
+    def verified(self, component: Component, proposals: list[Candidates]) -> list[Candidates]:
+        """Each scene's candidates, without near repeats."""
+        search, found = self._mining(component, Verifying.depth), []
+        for scene, own in zip(self.task.scenes, proposals, strict=True):
+            self.tick()
+            rows = search.verify(scene.pyramid, [own])[0]
+            found.append(suppress(rows, "verifier", Verifying.same_negative))
+        return found
+
+    def _mining(self, component: Component, depth: float) -> Search:
+        return self.search([component], min_size=self.task.mining_sizes[0], effort=depth)
+
+
+class _ComponentLearner:
+    def __init__(self, searcher: _Searcher, number: int, rng: np.random.Generator) -> None:
+        task, (codebook, described, _) = searcher.task, searcher.shared
+        self.searcher, self.plan, settings = searcher, task.plan, task.plan.recipe.verifier
+        self.objects = task.objects[np.flatnonzero(task.plan.components == number)]
         with stage("view objects"):
-            self.votes = VoteTrainer(task, codebook, features, recipe, rng) if codebook else None
-            self.verifiers = (
-                VerifierTrainer(task, recipe.verifier, rng) if recipe.verifier else None
+            poses = task.plan.poses[number]
+            self.votes = codebook and VoteTrainer(
+                task, self.objects, poses, codebook, described, rng
             )
+            self.verifiers = settings and VerifierTrainer(task, self.objects, settings, rng)
 
-    def learn(self) -> tuple[ClassModel, HeldOut]:
+    def train(self) -> Component:
         with stage("mine votes"):
-            voter = self.votes.train(self.tick) if self.votes else None
+            voter = self.votes.train(self._false_peaks) if self.votes else None
         with stage("mine verifier"):
             verifier = self._train_verifier(self.verifiers, voter) if self.verifiers else None
-        with stage("hold out"):
-            return self._assemble(voter, verifier), self._held_out_detections()
+        return self._assemble(voter, verifier)
+
+    def refit(self, without_fold: int) -> Component:
+        voter = self.votes.fit(without_fold) if self.votes else None
+        return self._assemble(voter, self.verifiers.fit(without_fold) if self.verifiers else None)
+
+    def _false_peaks(self, voter: Voter) -> list[Candidates]:
+        return self.searcher.proposals(self._assemble(voter, None), Votes.depth, Votes.depth)
 
     def _train_verifier(self, trainer: VerifierTrainer, voter: Voter | None) -> Verifier:
-        depth = _MINING_DEPTH * self.recipe.voting.proposals
-        eager = voter.eager() if voter else None
-        proposals = [
-            self._proposals(
-                eager, scene, self.task.budget(scene, depth) + _PROPOSALS_PER_OBJECT * len(truth)
-            )
-            for scene, truth in enumerate(self.task.truth)
-        ]
+        searcher, proposals = self.searcher, [candidates.join([])] * len(self.searcher.task.scenes)
+        if voter:
+            eager = self._assemble(voter.eager(), None)
+            proposals = searcher.proposals(eager, Verifying.depth, Verifying.proposals_per_object)
+        return trainer.train(
+            lambda verifier: searcher.verified(self._assemble(voter, verifier), proposals)
+        )
 
-        def search(verifier: Verifier, scene: int) -> Floats:
-            one = self._assemble(voter, verifier)
-            rows = self._candidates(one, scene, proposals[scene], self.task.mining_sizes, depth)
-            return suppress(np.column_stack([rows[:, :4], rows[:, VERIFIER]]), _SAME_NEGATIVE)
-
-        return trainer.train(search)
-
-    def _held_out_detections(self) -> HeldOut:
-        task, depth = self.task, self.recipe.voting.proposals
-        rows: list[Floats] = [np.empty((0, LOG_ODDS + 1))]
-        scenes = [np.empty(0, int)]
-        for fold in range(FOLDS if len(task.crops) > 1 else 0):
-            voter = self.votes.fit(fold) if self.votes else None
-            one = self._assemble(voter, self.verifiers.fit(fold) if self.verifiers else None)
-            for scene in task.scenes_in(fold):
-                proposals = self._proposals(voter, scene)
-                found = self._candidates(one, scene, proposals, task.outline.sizes, depth)
-                found = survivors(one, task.scenes[scene].pyramid, found)
-                rows.append(found[task.folds(scene, found[:, :4]) == fold, : LOG_ODDS + 1])
-                scenes.append(np.full(len(rows[-1]), scene))
-        found = np.concatenate(rows)
-        claims = Placed(found[:, :4], np.concatenate(scenes))
-        right = match(claims, found[:, LOG_ODDS], Placed.stack(task.truth), "iou", 0.5) != UNMATCHED
-        counted = right | ~covered(claims, Placed.stack(task.ignored))
-        scores = (found[counted, LOG_ODDS] - PRIOR.offset) / PRIOR.slope
-        return HeldOut(claims.xyxy[counted], claims.images[counted], scores, right[counted])
-
-    def _proposals(self, voter: Voter | None, scene: int, most: int | None = None) -> Floats | None:
-        return self.votes.proposals(voter, scene, most) if self.votes and voter else None
-
-    def _candidates(
-        self, one: ClassModel, scene: int, proposals: Floats | None, sizes: Sizes, depth: int
-    ) -> Floats:
-        self.tick()
-        pyramid = self.task.scenes[scene].pyramid
-        if proposals is not None:
-            return judge(one, pyramid, proposals, sizes, self.task.budget(scene, depth))
-        assert self.recipe.stride
-        return slide(one, pyramid, sizes, self.recipe.stride)
-
-    def _assemble(self, voter: Voter | None, verifier: Verifier | None) -> ClassModel:
-        slope, offset = PRIOR
+    def _assemble(self, voter: Voter | None, verifier: Verifier | None) -> Component:
+        (slope, offset), plan = PRIOR, self.plan
         scoring = Scoring(slope, 0.0, offset)
         if voter and not verifier:  # -1 for clutter and 1 for an object, as an SVM would say
             per_vote = slope * 2 / voter.gap
             scoring = Scoring(0.0, per_vote, offset - slope - per_vote * voter.clutter)
-        elif voter and self.recipe.verifier and not self.recipe.verifier.plain:
-            per_vote = slope * _VOTE_SHARE / voter.gap
+        elif voter and plan.recipe.verifier and not plan.recipe.verifier.plain:
+            per_vote = slope * Votes.share / voter.gap
             scoring = Scoring(slope, per_vote, offset - per_vote * voter.clutter)
-        outline = self.task.outline
-        return ClassModel(
-            outline.name,
-            *outline.sizes,
-            outline.max_iou,
-            outline.max_inside,
-            scoring,
-            votes=voter.table if voter else None,
-            mixtures=voter.mixtures if voter else None,
-            verifier=verifier,
+        votes, mixtures = voter[:2] if voter else (None, None)
+        effort = Posing.turning_effort if plan.either_way or plan.mirror else 1.0
+        return Component(
+            scoring, votes, mixtures, verifier, effort, plan.roundness, plan.mirror_turn
         )
+
+
+def _held_out(searcher: _Searcher, learners: Sequence[_ComponentLearner]) -> HeldOut:
+    """What detection finds in each fold, with components that never saw it."""
+    task, described = searcher.task, searcher.shared.described
+    per_scene: list[list[Candidates]] = [[] for _ in task.scenes]
+    for fold in range(Sampling.folds if len(task.crops) > 1 else 0):
+        taught = [learner for learner in learners if (learner.objects.folds != fold).any()]
+        search = searcher.search((one.refit(fold) for one in taught), classes=task.plan.classes)
+        for scene in task.scenes_in(fold):
+            searcher.tick()
+            rows = search.run(task.scenes[scene].pyramid, described[scene]).reported
+            per_scene[scene].append(rows.compress(task.folds(scene, rows) == fold))
+    found = [candidates.join(parts) for parts in per_scene]
+    claims = ImageBoxes.stack(
+        [
+            candidates.upright_boxes(rows, task.plan.roundness).clip(
+                0, (scene.pyramid.width, scene.pyramid.height) * 2
+            )
+            for rows, scene in zip(found, task.scenes, strict=True)
+        ]
+    )
+    rows, truth = candidates.join(found), ImageBoxes.stack(task.truth)
+    right = match(claims, rows["log_odds"], truth) != UNMATCHED
+    counted = right | ~covered(claims, ImageBoxes.stack(task.ignored))
+    scores = (rows["log_odds"][counted] - PRIOR.offset) / PRIOR.slope
+    objects = len(truth) if len(task.crops) > 1 else 0
+    return HeldOut(rows.compress(counted), claims.images[counted], scores, right[counted], objects)

@@ -1,67 +1,76 @@
-"""Judge boxes: search around proposals, or scan a whole image."""
+"""Score boxes: search around proposals, or scan a whole image."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from fasthough.data import boxes
-from fasthough.data.arrays import Floats
+from fasthough.data import candidates
+from fasthough.data.arrays import Candidates, Floats
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.histograms import BLOCK
-from fasthough.kernels.windows import local_search, scan
-from fasthough.runtime.checks import require, require_number
+from fasthough.kernels.patches import correct
+from fasthough.kernels.windows import local_search, scan, window_features
+from fasthough.runtime.checks import Checked, own_array, require, require_number
 from fasthough.runtime.profiling import stage
 from fasthough.verify.hog import PyramidHog
+from fasthough.verify.steering import Steering
 from fasthough.verify.svm import ExactSvm, TableSvm
 
-# Shifts of x1, y1, x2, y2 that change x, y, scale and aspect.
-_DIRECTIONS = np.array([[1, 0, 1, 0], [0, 1, 0, 1], [-0.7, -0.7, 0.7, 0.7], [-0.7, 0.7, 0.7, -0.7]])
-# Each round's step, as a share of the box's side, and the score below which a box drops out.
-_ROUNDS = [(0.06, -1.4), (0.04, -0.9), (0.025, -0.6)]
-MOVES = np.array([[*(way * step), least] for step, least in _ROUNDS for way in _DIRECTIONS])
-_SCAN_FLOOR = -1.2  # windows further beyond the margin than this are not reported
 _SCAN_PIXELS = 512  # rendered at a time, along each axis
 
 
 @dataclass(frozen=True, eq=False)
-class Verifier:
-    """One class's window classifier.
+class Verifier(Checked):
+    """One component's window classifier.
 
     Attributes:
         aspect: the median width over height of the training boxes, at which `scan` looks.
-        exact: if kept, gives the final score of each box that `refine` returns.
+        moves: (m, 5) what local search tries; see `kernels.windows.local_search`.
+        scan_floor: `scan` reports no window that scores less.
+        steering: if any, corrects each proposal before local search.
+        exact: if kept, gives the final score of each candidate that `refine` moves.
     """
 
     hog: PyramidHog
     svm: TableSvm
     aspect: float
+    moves: Floats
+    scan_floor: float
+    steering: Steering | None = None
     exact: ExactSvm | None = None
 
     def __post_init__(self) -> None:
         require_number("aspect", self.aspect, 1e-3, 1e3)
+        own_array(self, "moves", np.float64, (range(1, 65), 5))
+        require(abs(self.moves[:, :4]).max() <= 0.25, "a move of local search is too long")
         cells = len(self.hog.cells)
         require(len(self.svm.slopes) == cells, "the SVM's table does not fit the window's cells")
         require(not self.exact or len(self.exact.scales) == cells, "support vectors do not fit")
+        require(
+            not self.steering or self.steering.weights.shape[1] == cells, "steering does not fit"
+        )
 
-    def refine(self, pyramid: Pyramid, xyxy: Floats, sizes: tuple[float, float]) -> Floats:
-        """(n, 5) the best box near each of (n, 4) proposals, and its score."""
-        xyxy = np.ascontiguousarray(xyxy, float)
-        frames = self.hog.frames(xyxy)
-        integrals = self.hog.integrals(pyramid, frames, self.hog.patch_blocks)
-        with stage("search") as timing:
-            found, scored = local_search(
-                integrals, frames, xyxy, self.hog.layout, self.svm.table, MOVES, sizes
-            )
-            timing.count("windows", scored)
-        if self.exact:
-            found[:, 4] = self.exact.decision_function(
-                self.hog.features(pyramid, found[:, :4], xyxy)
-            )
-        return found
+    def refine(self, pyramid: Pyramid, rows: Candidates, sizes: tuple[float, float]) -> None:
+        """Move each candidate to the best place near it, and give it its score there."""
+        if not self.steering:
+            return self._search(pyramid, rows, sizes)
+        hopeful = np.arange(len(rows))
+        for floor in self.steering.floors:
+            steered = rows.take(hopeful)
+            features = self.hog.features(pyramid, steered)
+            with stage("steer") as timing:
+                scores = rows["verifier"][hopeful] = self.svm.decision_function(features)
+                correct(steered, self.steering.corrections(features))
+                timing.count("windows", len(scores))
+                going_on = np.flatnonzero(scores >= floor)
+                hopeful, steered = hopeful[going_on], steered.take(going_on)
+                rows.put(hopeful, steered)
+        self._search(pyramid, steered, sizes)
+        rows.put(hopeful, steered)
 
-    def scan(self, pyramid: Pyramid, size: float, stride: float) -> Floats:
-        """(n, 5) boxes of one size, `stride` of their sides apart, that score above a floor."""
+    def scan(self, pyramid: Pyramid, size: float, stride: float) -> Candidates:
+        """The upright boxes of one size, `stride` of their sides apart, that pass the floor."""
         sides = size * np.sqrt([self.aspect, 1 / self.aspect])
         pixel = sides / self.hog.box_pixels
         xs, ys = (
@@ -70,24 +79,36 @@ class Verifier:
                 (pyramid.width, pyramid.height), sides, pixel, strict=True
             )
         )
-        found: list[Floats] = [np.empty((0, 5))]
-        for x in xs:
-            for y in ys:
-                centres = np.column_stack([x.repeat(len(y)), np.tile(y, len(x))])
-                found.append(self._score_all(pyramid, boxes.around(centres, sides), pixel))
-        return np.concatenate(found)
+        grids = (np.column_stack([x.repeat(len(y)), np.tile(y, len(x))]) for x in xs for y in ys)
+        return candidates.join(self._score_all(pyramid, centres, sides) for centres in grids)
 
-    def _score_all(self, pyramid: Pyramid, xyxy: Floats, pixel: Floats) -> Floats:
+    def _search(self, pyramid: Pyramid, rows: Candidates, sizes: tuple[float, float]) -> None:
+        hog = self.hog
+        integrals = hog.integrals(pyramid, hog.frames(rows), hog.patch_blocks)
+        with stage("search") as timing:
+            found, scored = local_search(
+                integrals, rows, hog.box, hog.grid, self.svm.table, self.moves, sizes
+            )
+            timing.count("windows", scored)
+        if self.exact:
+            rows["verifier"] = self.exact.decision_function(
+                window_features(integrals, found, hog.grid)
+            )
+
+    def _score_all(self, pyramid: Pyramid, centres: Floats, sides: Floats) -> Candidates:
         """Score boxes that run from the top left to the bottom right, in one shared histogram."""
-        frame = self.hog.frames(xyxy[:1])
-        extra = np.ceil((xyxy[-1, :2] - xyxy[0, :2]) / pixel / BLOCK).astype(int)
-        across, down = (extra + self.hog.patch_blocks).tolist()
-        integrals = self.hog.integrals(pyramid, frame, (across, down))
+        hog = self.hog
+        shifts = (centres - centres[0]) * (hog.box_pixels / sides)
+        across, down = (np.ceil(shifts[-1] / BLOCK).astype(int) + hog.patch_blocks).tolist()
+        frame = hog.frames(candidates.place(centres[:1], sides))
+        integrals = hog.integrals(pyramid, frame, (across, down))
         with stage("scan") as timing:
-            scores = scan(integrals, frame, xyxy, self.hog.layout, self.svm.table)
+            scores = scan(integrals, np.tile(shifts, 2) + hog.box, hog.grid, self.svm.table)
             timing.count("windows", len(scores))
-            kept = scores > _SCAN_FLOOR
-            return np.column_stack([xyxy[kept], scores[kept]])
+            kept = scores > self.scan_floor
+            rows = candidates.place(centres[kept], sides)
+            rows["verifier"] = scores[kept]
+            return rows
 
 
 def _centres(length: int, side: float, stride: float, run: float) -> list[Floats]:

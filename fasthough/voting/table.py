@@ -1,26 +1,24 @@
-"""One class's votes: the table that every method ends as."""
+"""One component's votes: the table that every method ends as."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fasthough.data.arrays import Floats, aligned
+from fasthough.data.arrays import Candidates, Floats, aligned
 from fasthough.features.codebook import Features
-from fasthough.kernels.simd import FLOATS
-from fasthough.kernels.vote import cast_votes, find_peaks
-from fasthough.runtime.checks import ANY, MAX_MAGNITUDE, Checked, own_array, require
+from fasthough.kernels.peaks import find_peaks
+from fasthough.kernels.vote import RUN, Patterns, cast_votes, find_runs
+from fasthough.runtime.checks import ANY, Checked, own_array, require, require_number
 from fasthough.runtime.profiling import stage
 from fasthough.voting.mixtures import Mixtures
+from fasthough.voting.poses import MAX_BINS, Poses
 
-MAX_POSES = 32
-MAX_PLACES = 2**16  # poses times bins
-MAX_BINS = 255  # a side of a voting pattern
-
-
-def mean_size(poses: Floats) -> float:
-    """The size that (poses, 2) sides stand for, which ties a class to its pyramid levels."""
-    return float(np.sqrt(poses.prod(axis=1)).mean())
+MAX_PLACES = 2**19  # poses times bins
+_MOST_UNITS = np.iinfo(np.int16).max
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,27 +26,39 @@ class VoteTable(Checked):
     """What each word says about the objects around it.
 
     Attributes:
-        weights: (words, poses, dy, dx), both sides odd: the vote for an object whose centre
-            lies so many bins from the word, with no offset in the middle.
-        poses: (poses, 2) the object's width and height, in bins.
-        floor: peaks no higher than this are not proposed.
+        weights: (words, poses, dy, dx), both sides odd: the vote, in `unit`s, for an object whose
+            centre lies so many bins from the word, with no offset in the middle. Whole units, as
+            int16, add up twice as fast as float32.
+        floor: peaks with no more votes than this are not proposed.
+        least_share: of the best pose's votes at a place, what a peak at another angle needs.
     """
 
-    weights: Floats
-    poses: Floats
-    floor: float = -MAX_MAGNITUDE
+    weights: NDArray[Any]
+    poses: Poses
+    unit: float = 1.0
+    floor: float = 0.0
+    least_share: float = 1.0
 
     def __post_init__(self) -> None:
-        odd = range(3, MAX_BINS + 1, 2)
-        own_array(self, "weights", np.float32, (ANY, range(1, MAX_POSES + 1), odd, odd))
+        odd, whole = range(3, MAX_BINS + 1, 2), np.asarray(self.weights).dtype == np.int16
+        own_array(
+            self, "weights", np.int16 if whole else np.float32, (ANY, len(self.poses), odd, odd)
+        )
         require(self.weights[0].size <= MAX_PLACES, "a word's voting pattern is too large")
-        own_array(self, "poses", np.float64, (self.weights.shape[1], 2), MAX_BINS)
-        require(self.poses.min() >= 0.1, "poses must be at least a tenth of a bin wide and high")
+        require(self.unit > 0, "a table's unit must be above 0")
+        require_number("least_share", self.least_share, 0.01, 1)
 
-    @cached_property
+    @classmethod
+    def rounded(cls, votes: Floats, poses: Poses, floor: float, least_share: float) -> Self:
+        """(words, poses, dy, dx) votes in the finest whole units whose sums fit 16 bits."""
+        spare = _MOST_UNITS - math.prod(votes.shape[2:]) / 2  # rounding adds up to half to each
+        unit = _greatest_sum(votes) / spare or 1.0
+        return cls(np.rint(votes * (1 / unit)).astype(np.int16), poses, unit, floor, least_share)
+
+    @property
     def size(self) -> float:
         """The size of the objects it votes for, in bins."""
-        return mean_size(self.poses)
+        return self.poses.size
 
     @cached_property
     def radius(self) -> tuple[int, int]:
@@ -57,31 +67,70 @@ class VoteTable(Checked):
 
     def vote_map(self, features: Features) -> Floats:
         """(poses, height, width) votes for an object centred in each bin of the tile."""
-        (x, y), tile, poses = self.radius, features.tile, len(self.poses)
-        votes = self._votes(features)[y : y + tile.height, x * poses : (x + tile.width) * poses]
-        return votes.reshape(tile.height, tile.width, poses).transpose(2, 0, 1)
+        (x, y), tile, each = self.radius, features.tile, self._poses_per_plane
+        votes = self._cast(features)[y : y + tile.height, :, x * each : (x + tile.width) * each]
+        by_pose = votes.reshape(tile.height, -1, tile.width, each).transpose(1, 3, 0, 2)
+        return by_pose.reshape(-1, tile.height, tile.width) * np.float32(self.unit)
 
-    def peaks(
-        self, features: Features, tile_number: int = 0, mixtures: Mixtures | None = None
-    ) -> Floats:
-        """(n, 9) local maxima in the tile's core: a box, then the columns of `kernels.vote`."""
-        tile = features.tile
-        votes = self._votes(features)
+    def peaks(self, features: Features, mixtures: Mixtures | None = None) -> Candidates:
+        """The local maxima in the tile's core."""
+        tile, votes = features.tile, self._cast(features)
+        floor = self.floor / self.unit
+        if votes.dtype == np.int16:
+            floor = min(max(floor, -_MOST_UNITS), _MOST_UNITS)
         with stage("peaks", tile.level):
-            frame = (tile.x, tile.y, tile.step)
-            peaks = find_peaks(
-                votes, self.poses, self.radius, tile.core, frame, self.floor, tile_number
+            frame, heights = (
+                (tile.x, tile.y, tile.step),
+                (self.unit, float(floor), self.least_share),
             )
-        return mixtures.climb(features, peaks, self.radius) if mixtures else peaks
+            peaks = find_peaks(votes, self._lanes, self.radius, tile.core, frame, heights)
+        return mixtures.climb(features, peaks, self.poses, self.radius) if mixtures else peaks
 
-    def _votes(self, features: Features) -> Floats:
+    def _cast(self, features: Features) -> NDArray[Any]:
         tile, points, words, weights = features
         with stage("vote", tile.level) as timing:
-            timing.count("votes", words.size * self.weights[0].size)
-            size = (tile.width, tile.height, len(self.poses))
-            return cast_votes(points, words, weights, self._patterns, *size)
+            is_whole = weights.shape[1] == 1 and weights.min(initial=1) == 1
+            patterns = self._patterns if is_whole else self._float_patterns
+            timing.count("votes", words.size * self._mean_votes)
+            (x, y), each = self.radius, self._poses_per_plane
+            lanes = ((tile.width + 2 * x + 1) * each // RUN + 2) * RUN
+            shape = (tile.height + 2 * y, self.poses.planes, lanes)
+            return cast_votes(points, words, weights, patterns, shape, each)
 
     @cached_property
-    def _patterns(self) -> Floats:
-        rows = self.weights.transpose(0, 2, 3, 1).reshape(*self.weights.shape[::2], -1)
-        return aligned(np.pad(rows, [(0, 0), (0, 0), (0, -rows.shape[2] % FLOATS)]), np.float32)
+    def _poses_per_plane(self) -> int:
+        return len(self.poses) // self.poses.planes
+
+    @cached_property
+    def _lanes(self) -> tuple[Any, ...]:
+        return tuple(self.poses.lanes)  # Numba takes a plain tuple far faster than a named one
+
+    @cached_property
+    def _mean_votes(self) -> int:
+        return np.count_nonzero(self.weights) // len(self.weights)
+
+    @cached_property
+    def _patterns(self) -> tuple[Any, ...]:
+        fits = self.weights.dtype == np.int16 and _greatest_sum(self.weights) <= _MOST_UNITS
+        return tuple(self._packed(np.int16)) if fits else self._float_patterns
+
+    @cached_property
+    def _float_patterns(self) -> tuple[Any, ...]:
+        return tuple(self._packed(np.float32))
+
+    def _packed(self, dtype: type) -> Patterns:
+        words, _, down, across = self.weights.shape
+        by_plane = self.weights.reshape(words, self.poses.planes, -1, down, across)
+        rows = by_plane.transpose(0, 3, 1, 4, 2).reshape(words, down * self.poses.planes, -1)
+        runs = find_runs(np.ascontiguousarray(rows != 0))
+        windows = np.lib.stride_tricks.sliding_window_view(
+            np.pad(rows, [(0, 0), (0, 0), (0, RUN)]), RUN, axis=2
+        )
+        starts = runs[:, 0].searchsorted(np.arange(words + 1))
+        return Patterns(starts, runs[:, 1:].astype(np.uint32), aligned(windows[*runs.T], dtype))
+
+
+def _greatest_sum(weights: NDArray[Any]) -> float:
+    """The most, either way, that one place can get: a bin holds at most one point."""
+    extremes = np.maximum(weights.max(axis=0).astype(float), -weights.min(axis=0).astype(float))
+    return float(extremes.sum(axis=(1, 2)).max())

@@ -41,7 +41,7 @@ def scatter(rng, size, count, sizes=(40, 56), aspect=1.0):
     while len(placed) < count:
         sides = rng.uniform(*sizes) * np.sqrt([aspect, 1 / aspect]) * rng.uniform(0.95, 1.05, 2)
         centre = rng.uniform(sides / 2 + 6, size - sides / 2 - 6)
-        if not boxes.intersections(boxes.around(centre, sides + 8)[None], placed).any():
+        if not boxes.iou(boxes.around(centre, sides + 8)[None], placed).any():
             placed = np.vstack([placed, boxes.around(centre, sides)])
     return placed
 

@@ -7,7 +7,7 @@ from PIL import Image
 from fasthough import Detector, Sample
 from fasthough.data import boxes
 from fasthough.training import sampling
-from fasthough.training.task import Task
+from fasthough.training.examples.task import Task
 from tests.naive.shapes import assert_finds, assert_same, shape_scenes
 
 ODD_BOXES = {

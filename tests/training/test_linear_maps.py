@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fasthough.training.footprints import Layout
-from fasthough.training.linear_maps import LinearMap, soft_matching, spatial_pyramid
+from fasthough.training.votes.footprints import Layout
+from fasthough.training.votes.linear_maps import LinearMap, soft_matching, spatial_pyramid
 from tests.naive import words as naive
 
 

@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose
 from scipy import optimize
 from threadpoolctl import threadpool_limits
 
-from fasthough.training.max_margin import SolverError, max_margin_weights
-from fasthough.training.naive_bayes import naive_bayes_weights
+from fasthough.training.votes.max_margin import SolverError, max_margin_weights
+from fasthough.training.votes.naive_bayes import naive_bayes_weights
 
 # Maji and Malik's Figure 3, squares against parallel lines: tip, v-edge, h-edge and corner.
 FREQUENCIES = np.array([[0, 1 / 4, 1 / 4, 1 / 8], [1 / 3, 1 / 3, 0, 0]])
@@ -78,7 +78,7 @@ def test_ctrl_c_inside_osqp_stops_training_and_leaves_python_its_handler(python)
         import osqp
         import pytest
 
-        from fasthough.training.max_margin import max_margin_weights
+        from fasthough.training.votes.max_margin import max_margin_weights
 
         def endless_solve(solver, solve=osqp.OSQP.solve, **options):
             solver.update_settings(check_termination=0, max_iter=2**30)

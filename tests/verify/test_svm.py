@@ -6,7 +6,7 @@ from sklearn.svm import SVC
 from fasthough import VerifierSettings
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.histograms import CHANNELS
-from fasthough.training.kernel_svm import choose_knots, intersection_gram, train_svm
+from fasthough.training.verifier.kernel_svm import choose_knots, intersection_gram, train_svm
 from fasthough.verify.svm import ExactSvm
 from tests.naive.scores import intersections
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fasthough.training.footprints import Layout
-from fasthough.training.weightings import activations
+from fasthough.training.votes.footprints import Layout
+from fasthough.training.votes.weightings import activations
 from fasthough.voting.table import VoteTable
 from tests.naive.words import random_features
 

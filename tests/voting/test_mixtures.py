@@ -7,7 +7,7 @@ from fasthough.data import boxes
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.ascend import AMPLITUDE
 from fasthough.kernels.vote import SCORE
-from fasthough.training.footprints import Layout
+from fasthough.training.votes.footprints import Layout
 from fasthough.voting.mixtures import gaussians
 from tests.naive.shapes import average_precision
 

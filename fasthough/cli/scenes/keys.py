@@ -6,7 +6,7 @@ from PIL import Image, ImageOps
 
 from fasthough.cli.scenes.pen import Pen, Shape, check_size, with_grain
 from fasthough.data.arrays import Bytes, Floats
-from fasthough.data.boxes import bounds, corners_of, intersections
+from fasthough.data.boxes import bounds, corners_of, iou
 
 _KEY_LENGTHS = (80, 140)  # pixels
 _DISTRACTOR_LENGTHS = (30, 110)
@@ -40,7 +40,7 @@ def _scene(size: tuple[int, int], rng: Generator) -> tuple[Bytes, Floats]:
         key, corners = _render(_key, min(rng.uniform(*_KEY_LENGTHS), 0.7 * min(size)), rng)
         left, top = rng.integers(0, np.subtract(size, key.size))
         placed = corners[None] + (left, top)
-        if not intersections(bounds(placed), bounds(keys)).any():
+        if not iou(bounds(placed), bounds(keys)).any():
             scene.paste(key, (left, top), key)
             keys = np.vstack([keys, placed])
     return with_grain(scene, rng), keys

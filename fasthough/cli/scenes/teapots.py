@@ -7,7 +7,7 @@ from sklearn.datasets import load_sample_images
 
 from fasthough.cli.scenes.pen import Pen, Shape, check_size, with_grain
 from fasthough.data.arrays import Bytes, Floats
-from fasthough.data.boxes import intersections
+from fasthough.data.boxes import iou
 
 _SIZES = (56, 150)  # of a thing, in pixels
 _PIXELS_PER_DISTRACTOR = 22_000
@@ -41,7 +41,7 @@ def _scene(
         teapot = _render(_teapot, min(size), rng)
         left, top = rng.integers(0, np.subtract(size, teapot.size))
         box = np.array([[left, top, left + teapot.width, top + teapot.height]], float)
-        if not intersections(box, boxes).any():
+        if not iou(box, boxes).any():
             scene.paste(teapot, (left, top), teapot)
             boxes = np.vstack([boxes, box])
     return with_grain(scene, rng), boxes

@@ -11,31 +11,41 @@ from scipy import sparse
 from fasthough.data.arrays import Floats, Ints, Mask
 from fasthough.features.codebook import Features
 from fasthough.kernels.vote import trace_voters
+from fasthough.training.tuning import Votes
+from fasthough.voting.poses import Poses
 
 
 class Labelled(NamedTuple):
-    """Footprints, which of them are objects, and each one's C."""
+    """Footprints, which of them are objects, and the SVM's C."""
 
     footprints: sparse.csr_array
     positive: Mask
-    costs: Floats
+    c: float
+
+    @property
+    def costs(self) -> Floats:
+        """Each example's own C. The objects together weigh as much as all the negatives.
+
+        If the negatives weighed more, the cheapest answer to hard ones would be no votes at all.
+        """
+        members = np.where(self.positive, self.positive.sum(), (~self.positive).sum())
+        return self.c * Votes.cost / members
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """The shape of one class's vote table, and the invariants that its entries stand for.
+    """The shape of one component's vote table, and the invariants that its entries stand for.
 
     Attributes:
         words: the codebook's size.
-        poses: (poses, 2) widths and heights, in bins.
     """
 
     words: int
-    poses: Floats
+    poses: Poses
 
     @cached_property
     def radius(self) -> tuple[int, int]:
-        x, y = np.rint(self.poses.max(axis=0) / 2 + 0.01).astype(int).tolist()
+        x, y = np.rint(self.poses.spans.max(axis=0) / 2 + 0.01).astype(int).tolist()
         return max(x, 1), max(y, 1)
 
     @property
@@ -43,19 +53,28 @@ class Layout:
         return self.words, len(self.poses), 2 * self.radius[1] + 1, 2 * self.radius[0] + 1
 
     def offsets(self, axis: int) -> Floats:
-        """(poses, bins) offset over scale: each bin's offset as a share of the object's side."""
-        return np.arange(-self.radius[axis], self.radius[axis] + 1) / self.poses[:, axis, None]
+        """(poses, bins) offset over scale: each bin's offset as a share of the object's span."""
+        return self._bins(axis) / self.poses.spans[:, axis, None]
 
     @cached_property
     def invariants(self) -> Floats:
         """(places, 3) each entry's x and y offset over scale, and its log aspect ratio."""
-        aspects = np.log(self.poses[:, 0] / self.poses[:, 1])[:, None, None]
+        aspects = np.log(self.poses.spans[:, 0] / self.poses.spans[:, 1])[:, None, None]
         grids = np.broadcast_arrays(self.offsets(0)[:, None], self.offsets(1)[..., None], aspects)
         return np.stack(grids, axis=-1).reshape(-1, 3)
 
-    def pose_distances(self, sides: Floats) -> Floats:
-        """(n, poses) how far these (n, 2) sides are from each pose in log scale and aspect."""
-        return np.linalg.norm(np.log(sides[:, None] / self.poses), axis=-1)
+    @cached_property
+    def support(self) -> Mask:
+        """(poses, dy, dx) the entries that may vote: where objects turn, those on the object."""
+        if not self.poses.orientations.turns:
+            return np.ones(self.shape[1:], bool)
+        turns = np.exp(-1j * np.radians(self.poses.angles))[:, None, None]
+        own = (self._bins(0) + 1j * self._bins(1)[:, None]) * turns
+        across, down = (self.poses.sides / 2 + Votes.overhang).T[..., None, None]
+        return (abs(own.real) <= across) & (abs(own.imag) <= down)
+
+    def _bins(self, axis: int) -> Ints:
+        return np.arange(-self.radius[axis], self.radius[axis] + 1)
 
     def footprints(self, placed: Sequence[tuple[Features, Ints]]) -> sparse.csr_array:
         """A row for each hypothesis, such that its score is the row times the flat table.
@@ -78,4 +97,7 @@ class Layout:
         dx, dy = (owners[:, :2] - points[:, 2:] + self.radius).T[:, :, None]
         entries = np.ravel_multi_index((words, owners[:, 2:], dy, dx), self.shape)
         rows = (weights.ravel(), entries.ravel(), counts.cumsum() * words.shape[1])
-        return sparse.csr_array(rows, shape=(len(counts) - 1, np.prod(self.shape)))
+        matrix = sparse.csr_array(rows, shape=(len(counts) - 1, np.prod(self.shape)))
+        matrix.data *= self.support.ravel()[matrix.indices % self.support.size]
+        matrix.eliminate_zeros()
+        return matrix

@@ -10,23 +10,20 @@ from scipy import sparse
 
 from fasthough.data.arrays import Floats
 from fasthough.data.settings import VotingSettings
-from fasthough.training.footprints import Labelled, Layout
-from fasthough.training.linear_maps import LinearMap, soft_matching, spatial_pyramid
-from fasthough.training.linear_svm import signed_weights
-from fasthough.training.max_margin import max_margin_weights
-from fasthough.training.mixtures import learn_mixtures
-from fasthough.training.naive_bayes import naive_bayes_weights
-
-_OFFSET_BLUR = 0.5  # bins
-_PYRAMID_BLURS = (0.5, 1.5)
-_QP_TOLERANCE = 1e-2
+from fasthough.training.tuning import Votes
+from fasthough.training.votes.footprints import Labelled, Layout
+from fasthough.training.votes.linear_maps import LinearMap, soft_matching, spatial_pyramid
+from fasthough.training.votes.linear_svm import signed_weights
+from fasthough.training.votes.max_margin import max_margin_weights
+from fasthough.training.votes.mixtures import learn_mixtures
+from fasthough.training.votes.naive_bayes import naive_bayes_weights
 
 
 class Learned(NamedTuple):
-    """A flat vote table, and the mixture components that it samples, if any."""
+    """A flat vote table, and the Gaussians that it samples, if any."""
 
     table: Floats
-    components: Floats | None = None
+    gaussians: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +59,18 @@ class Weightings:
 
     def max_margin(self, examples: Labelled) -> Learned:
         offsets = self.offset_distributions(examples)
+        rows = np.flatnonzero(examples.positive)
+        rows = np.r_[
+            rows[:: len(rows) // Votes.most_fitted + 1], np.flatnonzero(~examples.positive)
+        ]
+        examples = Labelled(examples.footprints[rows], examples.positive[rows], examples.c)
         found = activations(examples.footprints, offsets)
         # With objects at unit length, C means the same on all data.
         scale = 1 / (np.linalg.norm(found[examples.positive], axis=1).mean() + 1e-9)
         weights, _ = max_margin_weights(
-            found * scale, examples.positive, examples.costs, _QP_TOLERANCE
+            found * scale, examples.positive, examples.costs, Votes.qp_tolerance
         )
-        return Learned((offsets * (weights * scale)[:, None]).ravel())
+        return Learned((offsets * (weights * scale).astype(np.float32)[:, None]).ravel())
 
     def prism(self, examples: Labelled) -> Learned:
         return Learned(self._pyramid.fold(signed_weights(examples, self._pyramid)))
@@ -76,8 +78,8 @@ class Weightings:
     def prism_gmm(self, examples: Labelled) -> Learned:
         size, dropping = self.settings.mixture_components, self.settings.mixture_dropping
         counts = self._soft_matching @ self._counts(examples)
-        components, table = learn_mixtures(self.layout, examples, counts, size, dropping)
-        return Learned(table, components)
+        gaussians, table = learn_mixtures(self.layout, examples, counts, size, dropping)
+        return Learned(table, gaussians)
 
     def offset_distributions(self, examples: Labelled) -> Floats:
         """(words, places) p(x | object, word) of equation 6: binned, smoothed, summing to 1."""
@@ -97,15 +99,19 @@ class Weightings:
 
     @cached_property
     def _smoothing(self) -> LinearMap:
-        return LinearMap(self._soft_matching, spatial_pyramid(self.layout, (_OFFSET_BLUR,)))
+        return LinearMap(self._soft_matching, spatial_pyramid(self.layout, (Votes.offset_blur,)))
 
     @cached_property
     def _pyramid(self) -> LinearMap:
-        return LinearMap(self._soft_matching, spatial_pyramid(self.layout, _PYRAMID_BLURS))
+        return LinearMap(self._soft_matching, spatial_pyramid(self.layout, Votes.pyramid_blurs))
 
 
 def activations(footprints: sparse.csr_array, offsets: Floats) -> Floats:
     """(n, words) A of equation 13: what each word's votes add up to at each hypothesis."""
-    entries = np.arange(offsets.size + 1)
-    by_word = sparse.csr_array((offsets.ravel(), entries[:-1] // offsets.shape[1], entries))
-    return (footprints @ by_word).toarray().astype(float)
+    count, (words, places) = footprints.shape[0], offsets.shape
+    cells = (
+        np.repeat(np.arange(count) * words, np.diff(footprints.indptr))
+        + footprints.indices // places
+    )
+    votes = footprints.data * offsets.ravel()[footprints.indices]
+    return np.bincount(cells, votes, count * words).reshape(count, words)

@@ -6,9 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from fasthough.data.arrays import Floats
-from fasthough.training.footprints import Layout
-
-_POSE_SHARING = 0.7  # poses this far apart in log aspect still learn from each other
+from fasthough.training.tuning import Votes
+from fasthough.training.votes.footprints import Layout
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,24 +40,36 @@ def soft_matching(words: Floats, gamma: float) -> Floats:
 def spatial_pyramid(layout: Layout, blurs: tuple[float, ...]) -> sparse.csr_array:
     """(cells, poses * dy * dx) Gaussian cells over offset / scale, a grid for each blur (in bins).
 
-    Cells are laid on the object, not on the image, so poses of like shape share what they learn.
+    Cells are laid on the object, not on the image, so the shapes of one orientation share what
+    they learn.
     """
-    typical = np.exp(np.log(layout.poses).mean(axis=0))
-    values, vectors = np.linalg.eigh(_pose_affinity(layout))
-    by_pose = (vectors * np.sqrt(np.maximum(values, 0))).T[values > 0.02 * values.max()]
+    poses = layout.poses
+    values, vectors = np.linalg.eigh(_shape_affinity(poses.shapes))
+    by_shape = (vectors * np.sqrt(np.maximum(values, 0))).T[values > 0.02 * values.max()]
     grids = []
     for blur in blurs:
-        x, y = (_cells(layout.offsets(axis) * typical[axis], blur) for axis in (0, 1))
-        by_bin = [sparse.kron(y[:, pose], x[:, pose]) for pose in range(len(layout.poses))]
-        grid = sparse.hstack([sparse.kron(by_pose[:, [p]], part) for p, part in enumerate(by_bin)])
+        blocks = []
+        for own in np.arange(len(poses)).reshape(len(poses.orientations), -1):
+            typical = np.exp(np.log(poses.spans[own]).mean(axis=0))
+            x, y = (_cells(layout.offsets(axis)[own] * typical[axis], blur) for axis in (0, 1))
+            blocks.append(_product(by_shape, y, x))
+        grid = sparse.block_diag(blocks, "csr")
         # As in the pyramid match kernel, coarser levels weigh less.
         grids.append(grid * (blurs[0] / blur / np.sqrt(grid.power(2).sum(axis=0).max())))
-    return sparse.csr_array(sparse.vstack(grids), dtype=np.float32)
+    return sparse.csr_array(sparse.vstack(grids).multiply(layout.support.ravel()), dtype=np.float32)
 
 
-def _pose_affinity(layout: Layout) -> Floats:
-    aspects = np.log(layout.poses[:, 0] / layout.poses[:, 1])
-    return np.exp(-0.5 * ((aspects[:, None] - aspects) / _POSE_SHARING) ** 2)
+def _shape_affinity(shapes: Floats) -> Floats:
+    aspects = np.log(shapes[:, 0] / shapes[:, 1])
+    return np.exp(-0.5 * ((aspects[:, None] - aspects) / Votes.pose_sharing) ** 2)
+
+
+def _product(by_shape: Floats, y: Floats, x: Floats) -> sparse.coo_array:
+    """Cells over shape, y and x together, from those over each alone."""
+    parts = (sparse.kron(y[:, n], x[:, n], "coo") for n in range(by_shape.shape[1]))
+    return sparse.hstack(
+        [sparse.kron(by_shape[:, [n]], part, "coo") for n, part in enumerate(parts)]
+    )
 
 
 def _cells(offsets: Floats, blur: float) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import optimize, sparse
 
 from fasthough.data.arrays import Floats
-from fasthough.training.footprints import Labelled
+from fasthough.training.votes.footprints import Labelled
 
 _ITERATIONS = 25  # the ranking settles long before the objective does
 _BIAS_RATE = 3.0

@@ -1,0 +1,84 @@
+"""The one record that stands for a possible object, from its peak in the votes to the report.
+
+| Field | Holds |
+|---|---|
+| `x`, `y`, `width`, `height` | The centre and the sides of its rectangle, in image pixels |
+| `angle`, `mirrored` | Its turn, in degrees clockwise; whether it is flipped left to right first |
+| `votes`, `verifier`, `log_odds` | Each stage's score, and what they come to together |
+| `owner`, `component` | The number of its class, and of the component within that |
+| `tile`, `bin_x`, `bin_y`, `pose` | The peak that it came from |
+| `proposal` | Its rank among its class's proposals |
+
+Training says where its examples lie in the same records, and calls those placements.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from fasthough.data import boxes
+from fasthough.data.arrays import Candidates, Floats, Ints
+
+_MEASURES = ("x", "y", "width", "height", "angle", "votes", "verifier", "log_odds")
+_NUMBERS = ("owner", "component", "tile", "bin_x", "bin_y", "pose", "proposal")
+CANDIDATE = np.dtype(
+    [
+        *((name, np.float64) for name in _MEASURES),
+        *((name, np.int32) for name in _NUMBERS),
+        ("mirrored", np.bool_),
+    ],
+    align=True,
+)
+
+
+def place(centres: Floats, sides: Floats, angles: Any = 0.0, mirrored: Any = False) -> Candidates:
+    """Records for (n, 2) centres. The rest may be given once for all."""
+    rows = np.zeros(len(centres), CANDIDATE)
+    rows["x"], rows["y"] = centres.T
+    rows["width"], rows["height"] = sides.T
+    rows["angle"], rows["mirrored"] = angles, mirrored
+    return rows
+
+
+def from_boxes(xyxy: Floats) -> Candidates:
+    return place(boxes.centres(xyxy), boxes.sides(xyxy))
+
+
+def from_corners(corners: Floats) -> Candidates:
+    """The rectangles closest to (n, 4, 2) corners, which labels seldom draw exactly."""
+    across = (corners[:, 1] - corners[:, 0] + corners[:, 2] - corners[:, 3]) @ [0.5, 0.5j]
+    down = (corners[:, 3] - corners[:, 0] + corners[:, 2] - corners[:, 1]) @ [0.5, 0.5j]
+    angles = np.angle(across * abs(across) - 1j * down * abs(down), deg=True)
+    return place(corners.mean(axis=1), abs(np.column_stack([across, down])), angles)
+
+
+def centres(rows: Candidates) -> Floats:
+    return np.column_stack([rows["x"], rows["y"]])
+
+
+def sides(rows: Candidates) -> Floats:
+    return np.column_stack([rows["width"], rows["height"]])
+
+
+def sizes(rows: Candidates) -> Floats:
+    return np.sqrt(rows["width"] * rows["height"])
+
+
+def bins(rows: Candidates) -> Ints:
+    """(n, 2) the x and y of each one's peak in its tile."""
+    return np.column_stack([rows["bin_x"], rows["bin_y"]]).astype(np.int64)
+
+
+def upright_boxes(rows: Candidates, roundness: Any = 0.0) -> Floats:
+    """(n, 4) the box that one would draw around each; see `boxes.upright_sides`."""
+    return boxes.around(centres(rows), boxes.upright_sides(sides(rows), rows["angle"], roundness))
+
+
+def join(parts: Iterable[Candidates]) -> Candidates:
+    """`np.concatenate`, without its slow comparison of every part's fields."""
+    return np.frombuffer(bytearray().join(part.view(np.uint8).data for part in parts), CANDIDATE)
+
+
+def best_first(rows: Candidates, score: str) -> Candidates:
+    return rows.take(np.argsort(-rows[score], kind="stable"))

@@ -1,0 +1,142 @@
+"""Find the peaks of a map of votes, in position, size and angle."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fasthough.data.arrays import Candidates, Floats, Ints, Mask
+from fasthough.data.candidates import CANDIDATE
+from fasthough.kernels.jit import inner, kernel
+from fasthough.kernels.simd import empty, lane_bits, load, lowest_bit, maximum
+from fasthough.kernels.vote import RUN
+
+PLANE, LANE = 0, 1
+
+
+class Lanes(NamedTuple):
+    """What the lanes of a vote map stand for.
+
+    Attributes:
+        shapes: (poses, 4) width and height in bins, angle, and 1 if mirrored.
+        alike: (poses, poses) which are so close in angle that only the better can be a peak.
+        beside: (poses, 2, 2) the `PLANE` and `LANE` of the pose one step of angle before each, and
+            of the one after. Where there is none, its own.
+        angle_step: that step, in degrees.
+    """
+
+    shapes: Floats
+    alike: Mask
+    beside: Ints
+    angle_step: float
+
+
+@inner
+def _vertex(before: float, at: float, after: float) -> float:
+    """Where the parabola through three values tops out, relative to the middle one."""
+    return (after - before) / (2 * (2 * at - before - after) + 1e-12)
+
+
+@inner
+def _is_peak(
+    votes: NDArray[Any], row: int, x: int, pose: int, value: float, alike: Mask, least_share: float
+) -> bool:
+    """Whether no like pose of the 3x3 bins around scores more, and no other far more.
+
+    Of equals, the first wins.
+    """
+    each = len(alike) // votes.shape[1]
+    for plane in range(votes.shape[1]):
+        for lane in range(each):
+            other = plane * each + lane
+            limit = value if alike[pose, other] else value / least_share
+            for other_row in range(row - 1, row + 2):
+                for other_x in range(x - 1, x + 2):
+                    rival = votes[other_row, plane, other_x * each + lane]
+                    if rival > limit or (
+                        rival == limit and (other_row, other_x, other) < (row, x, pose)
+                    ):
+                        return False
+    return True
+
+
+@inner
+def _summits(
+    votes: NDArray[Any],
+    poses: tuple[Floats, Mask, Ints, float],
+    region: tuple[int, int, int, int],
+    floor: float,
+    least_share: float,
+) -> Ints:
+    """(n, 3) the row, x and pose of each peak. Vectors rule out most places first."""
+    _, alike, beside, _ = poses
+    planes, (left, top, right, bottom) = votes.shape[1], region
+    each = len(alike) // planes
+    found = empty(((right - left + 1) * (bottom - top + 1) // 4 * len(alike), 3), np.int32)
+    count = 0
+    for row in range(top, bottom):
+        for first in range(left * each, right * each, RUN):
+            for plane in range(planes):
+                values = load(votes, (row, plane, first), RUN)
+                hopeful = lane_bits(values > floor)
+                if not hopeful:
+                    continue
+                around = maximum(
+                    load(votes, (row - 1, plane, first), RUN),
+                    load(votes, (row + 1, plane, first), RUN),
+                )
+                around = maximum(around, load(votes, (row, plane, first - each), RUN))
+                around = maximum(around, load(votes, (row, plane, first + each), RUN))
+                hopeful &= ~lane_bits(around > values)
+                while hopeful:
+                    lane, hopeful = first + lowest_bit(hopeful), hopeful & (hopeful - 1)
+                    x = np.int64(np.uint32(lane) // np.uint32(each))
+                    pose, value = plane * each + lane - x * each, votes[row, plane, lane]
+                    before = votes[row, beside[pose, 0, PLANE], x * each + beside[pose, 0, LANE]]
+                    after = votes[row, beside[pose, 1, PLANE], x * each + beside[pose, 1, LANE]]
+                    if x >= right or max(before, after) > value:
+                        continue
+                    if _is_peak(votes, row, x, pose, float(value), alike, least_share):
+                        found[count, 0], found[count, 1], found[count, 2] = row, x, pose
+                        count += 1
+    return found[:count]
+
+
+@kernel
+def find_peaks(
+    votes: NDArray[Any],
+    poses: tuple[Floats, Mask, Ints, float],
+    radius: tuple[int, int],
+    core: tuple[int, int, int, int],
+    frame: tuple[float, float, float],
+    heights: tuple[float, float, float],
+) -> Candidates:
+    """The local maxima, as candidates in the image.
+
+    Args:
+        votes: from `cast_votes`, of patterns with this x and y `radius`, each at least 1.
+        poses: see `Lanes`.
+        core: the bins to search: x1, y1, x2, y2.
+        frame: the image position of the map's corner, and the image pixels per bin.
+        heights: the votes that 1 in the map stands for; the value in the map that a peak must
+            pass; and the share of the best pose around it that a peak at another angle needs.
+    """
+    (shapes, _, beside, angle_step), (unit, floor, least_share) = poses, heights
+    region = (core[0] + radius[0], core[1] + radius[1], core[2] + radius[0], core[3] + radius[1])
+    summits = _summits(votes, poses, region, floor, least_share)
+    peaks, each = np.zeros(len(summits), CANDIDATE), len(shapes) // votes.shape[1]
+    for n in range(len(summits)):
+        (row, x, pose), peak = (summits[n, 0], summits[n, 1], summits[n, 2]), peaks[n]
+        plane, lane = pose // each, x * each + pose % each
+        value = float(votes[row, plane, lane])
+        across = _vertex(votes[row, plane, lane - each], value, votes[row, plane, lane + each])
+        down = _vertex(votes[row - 1, plane, lane], value, votes[row + 1, plane, lane])
+        before = votes[row, beside[pose, 0, PLANE], x * each + beside[pose, 0, LANE]]
+        after = votes[row, beside[pose, 1, PLANE], x * each + beside[pose, 1, LANE]]
+        peak["bin_x"], peak["bin_y"], peak["pose"] = x - radius[0], row - radius[1], pose
+        peak["x"] = frame[0] + (peak["bin_x"] + 0.5 + across) * frame[2]
+        peak["y"] = frame[1] + (peak["bin_y"] + 0.5 + down) * frame[2]
+        peak["width"], peak["height"] = shapes[pose, 0] * frame[2], shapes[pose, 1] * frame[2]
+        peak["angle"] = shapes[pose, 2] + _vertex(before, value, after) * angle_step
+        peak["mirrored"], peak["votes"] = shapes[pose, 3] > 0, value * unit
+    return peaks

@@ -1,0 +1,61 @@
+"""The unit of search: one view of a class."""
+
+from dataclasses import dataclass
+
+from fasthough.data.arrays import Candidates, Floats
+from fasthough.runtime.checks import require, require_number
+from fasthough.verify.verifier import Verifier
+from fasthough.voting.mixtures import Mixtures
+from fasthough.voting.orientations import Orientations
+from fasthough.voting.table import VoteTable
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """From the two stages' scores to the log odds that a box is right: a weighted sum."""
+
+    per_verifier: float
+    per_vote: float
+    offset: float
+
+    def log_odds(self, rows: Candidates) -> Floats:
+        return self.per_verifier * rows["verifier"] + self.per_vote * rows["votes"] + self.offset
+
+
+@dataclass(frozen=True, eq=False)
+class Component:
+    """One view of a class. Its angles and mirror images are poses of it, not copies.
+
+    Attributes:
+        votes: None in a sliding-window model.
+        mixtures: the continuous form of `votes`, for "prism_gmm".
+        verifier: None if the votes alone decide.
+        effort: how many budgets of proposals it gets.
+        roundness: how little of its turned rectangle it fills; see `boxes.upright_sides`.
+        mirror_turn: the degrees added to a mirror image's angle, so that it follows the labels.
+    """
+
+    scoring: Scoring
+    votes: VoteTable | None = None
+    mixtures: Mixtures | None = None
+    verifier: Verifier | None = None
+    effort: float = 1.0
+    roundness: float = 0.0
+    mirror_turn: float = 0.0
+
+    def __post_init__(self) -> None:
+        require(self.votes or self.verifier, "a component has neither stage")
+        require_number("effort", self.effort, 0.01, 100)
+        require_number("roundness", self.roundness, 0, 1)
+        require(self.mirror_turn in (0, 180), "mirror_turn must be 0 or 180")
+        if self.mixtures:
+            fits = self.mixtures.gaussians.shape[:2] == (len(self.orientations), self.words)
+            require(fits, "the mixtures do not fit the votes")
+
+    @property
+    def words(self) -> int:
+        return len(self.votes.weights) if self.votes else 0
+
+    @property
+    def orientations(self) -> Orientations:
+        return self.votes.poses.orientations if self.votes else Orientations()

@@ -1,0 +1,108 @@
+"""What one plan is trained on: its objects, its background and its folds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fasthough.data import boxes, candidates
+from fasthough.data.arrays import Candidates, Floats, Ints, Mask
+from fasthough.kernels.overlap import IOU, OF_FIRST, greatest_overlaps, outlines
+from fasthough.search.scales import Sizes
+from fasthough.training.examples.sampling import Crop, Scene
+from fasthough.training.examples.views import Views
+from fasthough.training.plans.plan import Plan
+from fasthough.training.tuning import Sampling
+
+_CLOSE_UP = 4  # an image with less than this times its object's area shows little background
+
+
+def choose_negatives(scores: Floats, most: int, rng: np.random.Generator) -> Ints:
+    """Up to `most` positions: some of the highest scores, and the rest at random."""
+    order = np.argsort(-scores, kind="stable")
+    hardest = int(most * Sampling.hardest_share)
+    return np.concatenate([order[:hardest], rng.permutation(order[hardest:])[: most - hardest]])
+
+
+class Task:
+    """One class under one plan.
+
+    Attributes:
+        objects: a view of each crop, as the plan places it.
+        truth, ignored: for each scene, the class's labelled boxes, and the regions that count
+            neither way.
+        outlines: for each scene, the corners of the objects whose pose is known.
+        mining_sizes: the range searched for negatives.
+    """
+
+    def __init__(self, plan: Plan, crops: Sequence[Crop], scenes: Sequence[Scene]) -> None:
+        self.plan, self.crops, self.scenes = plan, crops, scenes
+        self._crops_in: dict[int, list[int]] = {}
+        for number, crop in enumerate(crops):
+            self._crops_in.setdefault(crop.image, []).append(number)
+        # Whole images are held out where there are enough of them, else single objects.
+        self._by_image = len(self._crops_in) >= Sampling.folds
+        self._image_folds = {image: n % Sampling.folds for n, image in enumerate(self._crops_in)}
+        numbers = np.arange(len(crops))
+        by_image = np.array([self._image_folds[crop.image] for crop in crops])
+        folds = by_image if self._by_image else numbers % Sampling.folds
+        self.objects = Views([crop.pyramid for crop in crops], numbers, folds, plan.placements)
+
+        self.truth, self.ignored, self.outlines, self._unsure = [], [], [], []
+        for scene in scenes:
+            example, name = scene.example, plan.census.name
+            own = example.labels == name
+            regions = example.ignore[np.isin(example.ignore_labels, [name, ""])]
+            self.truth.append(example.xyxy[own & scene.sound])
+            self.ignored.append(np.vstack([regions, example.xyxy[own & ~scene.sound]]))
+            known, unknown = self._outlines(scene, own & scene.sound)
+            self.outlines.append(known)
+            self._unsure.append(boxes.as_corners(np.vstack([self.ignored[-1], unknown])))
+        self.mining_sizes = self._mining_sizes()
+
+    def is_background(self, scene: int, rows: Candidates, max_iou: float) -> Mask:
+        """Which of these candidates may serve as negatives."""
+        pyramid, corners = self.scenes[scene].pyramid, outlines(rows)
+        if not self.plan.turns_freely:  # as the labels are
+            corners = corners.clip(0, (pyramid.width, pyramid.height))
+        is_clear = greatest_overlaps(corners, self.outlines[scene])[:, IOU] < max_iou
+        unsure = greatest_overlaps(corners, self._unsure[scene])[:, OF_FIRST]
+        return is_clear & (unsure <= Sampling.ignored_share)
+
+    def folds(self, scene: int, rows: Candidates) -> Ints:
+        """The fold that holds out each of these: that of its image or of its nearest object."""
+        image = self.scenes[scene].image
+        if self._by_image or image not in self._image_folds:
+            return np.full(len(rows), self._image_folds.get(image, scene % Sampling.folds))
+        own = self.objects[np.array(self._crops_in[image])]
+        offsets = candidates.centres(rows)[:, None] - candidates.centres(own.placements)
+        return own.folds[np.linalg.norm(offsets, axis=-1).argmin(axis=1)]
+
+    def scenes_in(self, fold: int) -> list[int]:
+        """The scenes of which this fold holds out some part."""
+        return [
+            number
+            for number, scene in enumerate(self.scenes)
+            if self._image_folds.get(scene.image, number % Sampling.folds) == fold
+            or (not self._by_image and scene.image in self._image_folds)
+        ]
+
+    def crops_in(self, scene: int) -> list[int]:
+        return self._crops_in.get(self.scenes[scene].image, [])
+
+    def _outlines(self, scene: Scene, own: Mask) -> tuple[Floats, Floats]:
+        """The corners of the objects whose pose is known, and the boxes of the others."""
+        example, nothing = scene.example, np.empty((0, 4))
+        if not self.plan.turns_freely:
+            return boxes.as_corners(example.xyxy[own]), nothing
+        if not self.plan.is_guessed and example.corners is not None:
+            return boxes.as_corners(example.corners[own]), nothing
+        placed, others = self._crops_in.get(scene.image, []), own.copy()
+        others[[self.crops[number].row for number in placed]] = False
+        return outlines(self.plan.placements.take(placed)), example.xyxy[others]
+
+    def _mining_sizes(self) -> Sizes:
+        """Close-ups have room for negatives only at sizes smaller than the objects'."""
+        low, high = self.plan.sizes
+        areas = [scene.pyramid.width * scene.pyramid.height for scene in self.scenes]
+        typical = float(np.sqrt(np.median(areas)))
+        return max(min(low, typical / _CLOSE_UP**0.5), low / 2), high

@@ -1,0 +1,111 @@
+"""Views of the training objects: the only source of variety that training adds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fasthough.data import boxes, candidates
+from fasthough.data.arrays import Candidates, Floats, Ints
+from fasthough.features.pyramid import Pyramid
+from fasthough.kernels.patches import TURN, correct
+from fasthough.training.tuning import Jitter
+from fasthough.verify.hog import PyramidHog
+
+
+class Symmetry(NamedTuple):
+    """A turn in degrees, after a flip from left to right if `mirrored`."""
+
+    angle: float = 0.0
+    mirrored: bool = False
+
+
+def reoriented(
+    rows: Candidates, angle: Floats | float, mirrored: Ints | bool = False
+) -> Candidates:
+    """The same rectangles, with their own frames turned (then flipped) as their patches see it.
+
+    After about a quarter turn, width and height change places.
+    """
+    turned = rows.copy()
+    turned["angle"] = boxes.wrapped(rows["angle"] + np.where(rows["mirrored"], -1, 1) * angle)
+    turned["mirrored"] ^= np.asarray(mirrored, bool)
+    across = np.rint(np.asarray(angle) / 90) % 2 == 1
+    turned["width"] = np.where(across, rows["height"], rows["width"])
+    turned["height"] = np.where(across, rows["width"], rows["height"])
+    return turned
+
+
+@dataclass(frozen=True, eq=False)
+class Views:
+    """Windows on images. Each keeps its source's fold, so that no copy leaks into a test.
+
+    Attributes:
+        pyramids: the images.
+        sources, folds: (n,) the image that each view shows, and the fold that holds it out.
+        placements: (n,) where it lies there.
+    """
+
+    pyramids: Sequence[Pyramid]
+    sources: Ints
+    folds: Ints
+    placements: Candidates
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def __getitem__(self, rows: Ints) -> Self:
+        return type(self)(
+            self.pyramids, self.sources[rows], self.folds[rows], self.placements[rows]
+        )
+
+    def moved_to(self, placements: Candidates) -> Self:
+        return type(self)(self.pyramids, self.sources, self.folds, placements)
+
+    def repeated(
+        self, count: int, symmetries: Sequence[Symmetry], rng: np.random.Generator
+    ) -> Self:
+        """`count` views, of all these evenly, each in one of the forms that look the same."""
+        turns = np.arange(count)
+        sources = rng.permutation(len(self))[turns % len(self)]
+        forms = np.array(symmetries)[(turns // len(self) + sources) % len(symmetries)]
+        order = np.argsort(sources, kind="stable")
+        views = self[sources[order]]
+        return views.moved_to(reoriented(views.placements, *forms[order].T))
+
+    def jittered(
+        self, jitter: Jitter, rng: np.random.Generator, scale: Floats | float = 1.0
+    ) -> Self:
+        """Each a little off, as a search would meet it. `scale` may differ from view to view."""
+        errors = rng.normal(0, deviations(jitter), (len(self), TURN + 1)) * np.reshape(
+            scale, (-1, 1)
+        )
+        placements = self.placements.copy()
+        correct(placements, errors)
+        return self.moved_to(placements)
+
+    def corrections(self, targets: Candidates) -> Floats:
+        """(n, 5) what would take each view to its target; see `kernels.patches`."""
+        own, hand = self.placements, np.where(self.placements["mirrored"], -1, 1)
+        offsets = (candidates.centres(targets) - candidates.centres(own)) @ [1, 1j]
+        offsets *= np.exp(-1j * np.radians(own["angle"]))
+        shifts = np.column_stack([hand * offsets.real, offsets.imag]) / candidates.sides(own)
+        stretches = np.log(candidates.sides(targets) / candidates.sides(own))
+        turns = hand * boxes.wrapped(targets["angle"] - own["angle"])
+        return np.column_stack([shifts, stretches, turns])
+
+    def features(self, hog: PyramidHog, rng: np.random.Generator | None = None) -> Floats:
+        """(n, cells, 16). With `rng` each lies off the grid of blocks, as after a local search."""
+        phases = rng.uniform(-2, 2, (len(self), 2)) if rng else np.zeros((len(self), 2))
+        parts, start = [np.empty((0, len(hog.cells), 16), np.float32)], 0
+        for source, run in groupby(self.sources.tolist()):
+            rows = slice(start, start := start + len(list(run)))
+            parts.append(hog.features(self.pyramids[source], self.placements[rows], phases[rows]))
+        return np.concatenate(parts)
+
+
+def deviations(jitter: Jitter) -> Floats:
+    """(5,) of each column of a correction."""
+    return np.repeat(jitter, [2, 2, 1])

@@ -1,0 +1,177 @@
+"""The tuned numbers of training, stage by stage. One set serves all data.
+
+Those of searching are in `model.rules`, and those that users may set in `data.settings`.
+"""
+
+from typing import NamedTuple
+
+
+class Jitter(NamedTuple):
+    """How far views stray: deviations as shares of a side, and of the angle in degrees."""
+
+    shift: float = 0.0
+    stretch: float = 0.0
+    turn: float = 0.0
+
+
+class Screening:
+    """Which boxes are slips, and which sizes are searched. Half the size is four times the work."""
+
+    least_side, least_size, most_aspect = 3, 6, 200  # anything smaller or thinner is a slip
+    sliver_side, sliver_aspect = 8, 5  # so is a lone box this thin, and so many times off the rest
+    quorum = 5  # boxes that it takes to call one of them odd
+    stray_share = 0.02  # of the boxes, or else one: the smallest may be given up for speed
+    below_smallest, above_largest = 0.75, 8  # the margins of the range
+    least_margin_size = 10  # pixels; no margin is added below this
+
+
+class Sampling:
+    """Caps on what is read. Higher ones learn from more, in more time and memory."""
+
+    most_boxes = 5000  # of all classes
+    boxes_per_class = (40, 600)  # the least and the most that this leaves each
+    scenes = (3, 600)  # the least and the most images to mine
+    scene_bytes = 500e6
+    scene_area = 150_000  # in squares of the smallest object, which the work of a search follows
+    resolution = 1.6  # the least that an object keeps, as a multiple of its size for voting
+    surroundings = 1.6  # the side of a crop, in diagonals of its box
+    folds = 3
+    ignored_share = 0.3  # of a box inside an ignored region, beyond which it is no negative
+    hardest_share = 0.3  # of the negatives; the very hardest are often unlabelled objects
+
+
+class Aligning:
+    """Working out each object's angle. More tries find more, at the cost of a slower fit."""
+
+    angles = 36
+    cells, cell_pixels = 10, 4.0  # of the window in which objects are compared
+    window = 0.95  # the round window's width, in diagonals of the box
+    lightness = 1.0  # its weight, against that of the gradients
+    founders = 80  # objects that settle the class's look; the rest are matched to them
+    starts, passes = 16, 6
+    box_noise = 0.06  # the deviation of a drawn box's log aspect
+    box_weight = 0.02  # the likeness that a box one such deviation off costs
+    upright_bonus = 0.02  # likeness; an object is only turned for a clear gain
+    label_bonus = 0.1  # likeness; and turned against its label for a clearer one
+    label_agreement = 0.75  # the share of objects that agree with consistent labels
+
+
+class Planning:
+    """Which plans are worth training. Looser tests try more, and each costs a training."""
+
+    least_objects = 4  # to tell anything from
+    least_turned = 0.12  # the share of objects that must differ in pose from the commonest
+    least_gain = 1.2  # how many times as alike they must get once turned
+    evident_gain, evident_likeness = 1.5, 0.2  # these speak for themselves, and earn
+    head_start = 0.1  # this much held-out AP, which few objects measure poorly
+    upright_degrees = 15.0  # within which two objects lie alike
+    tilted_degrees = 5.0  # beyond which a labelled rectangle is turned on purpose
+    quarter_share = 0.9  # of the likeness at any angle; if quarter turns give this, they will do
+    least_asymmetry = 0.12  # of the objects' likeness; with less, a turn or flip changes nothing
+    handicap = 0.03  # the held-out AP by which a costlier plan must win
+    aspect_gap = 0.7  # between log aspects, which always parts components
+    aspect_range = 1.8  # of the log aspects that one component can span
+    split_gain = 1.25  # how many times as alike the objects must get within components
+    split_margin = 0.05  # and more, as any clustering gains a little
+    posing_iou, posing_odds = 0.7, -3.0  # what a held-out detection needs to correct an object
+    least_corrected = 0.05  # the share of objects that must turn for another training
+    least_component, most_components = 6, 3  # objects in one that is split off by its looks
+
+
+class Posing:
+    """The poses that are voted for. More of them fit more objects, and cost time in each search."""
+
+    short_side = 0.4  # of `object_size`: what a thin object keeps at least
+    longest_side, most_bins = 160, 50  # of a voting pattern: its longer side, and its mean side
+    longest_turning_side = 2.0  # in object sizes; a turning pattern is as wide as long
+    most_aspects, most_turning_aspects = 5, 1
+    few_classes = 5  # up to which each level votes for two sizes
+    turning_sizes = 1
+    tip_travel = 1.6  # bins that an object's end moves from one angle to the next
+    angle_steps = (10.0, 22.5)  # the least and the most degrees
+    turning_effort = 2.0  # budgets of proposals
+
+
+class Words:
+    """The codebook. More words tell more apart, but each gets fewer examples and costs time."""
+
+    least, per_class, most = 128, 32, 384
+    views = 160  # of objects, shared among the classes
+    descriptors_per_view, descriptors_per_word = 300, 50
+    edge_share = 0.55  # of the bins on an object that hold an edge point
+    min_strengths = (0.05, 0.9)
+    contrast_floor = 15.0  # higher ignores more noise, and more faint edges
+    whitening = 0.2  # each axis is scaled by its energy to the power of minus this
+    constant = 0.7  # of a typical descriptor's length
+    match_falloff = 4.0  # PRISM weighs a feature by the quality of its match
+
+
+class Votes:
+    """The first stage. More views and negatives give cleaner peaks from a slower fit."""
+
+    views, views_per_object, views_per_orientation = 200, 8, 50
+    off_centre = 0.3  # bins, at most, that a view lies off its bin's middle
+    surroundings = 3  # bins rendered around a view, for its descriptors
+    rounds, negatives_per_round, negative_iou = 2, 1000, 0.3
+    mining_floor = 0.6  # of the usual one
+    depth = 3  # budgets' worth of peaks that mining looks at
+    cost = 300  # all the objects together weigh this much in an SVM, and so do all the negatives
+    most_fitted = 400  # views that the word weights are fitted to
+    offset_blur, pyramid_blurs = 0.5, (0.5, 1.5)  # bins
+    pose_sharing = 0.7  # poses this far apart in log aspect still learn from each other
+    overhang = 0.75  # bins beyond a turning object from which words still vote
+    kept_mass = 0.85  # of the votes of a table of several orientations; fewer are cast sooner
+    least_share = 0.8  # lower proposes more second opinions on an object's angle
+    least_gap = 0.5  # of the typical object's votes
+    # How far the floor lies below each, in gaps: new objects get fewer votes than those learned.
+    below_clutter, below_weakest = 0.45, 0.8
+    share = 0.25  # of the verifier's margin, for a typical object's lead in votes
+    qp_tolerance = 1e-2
+
+
+class Gaussians:
+    """The mixtures of "prism_gmm". Tighter ones place an object better, and miss more."""
+
+    em_steps = 10
+    least_spread, least_aspect_spread = 0.5, 0.5  # in bins, and in log aspect
+    broad = 0.35  # spread, over the object's side, of the one that can vote against
+    broad_share = 0.2  # of its word, which decides how freely the SVM uses that one
+    ascent_steps, first_step = 6, 0.04
+
+
+class Verifying:
+    """The second stage. A finer window and more examples are more accurate, and slower."""
+
+    cells, levels, cell_pixels, leeway, context = 10, 4, 5.0, 9.0, 0.13
+    contrast_floor = 10.0
+    views, views_per_object = 150, 8
+    jitter = Jitter(0.018, 0.035, 2.0)
+    lightness_weight, hue_weight = 0.5, 1.5  # in the kernel, where an orientation weighs 1
+    relit_share = 0.3
+    rounds, first_negatives, negatives_per_round = 2, 300, 500
+    negative_iou, same_negative = 0.4, 0.6
+    depth, proposals_per_object = 2, 4  # budgets of proposals that mining verifies, and more
+    easy = -1.15  # negatives scoring less are forgotten between rounds
+    # Each round of local search: its step, as a share of the side, and the score to go on.
+    search_rounds = ((0.06, -1.4), (0.04, -0.9), (0.025, -0.6))
+    scan_floor = -1.2
+
+
+class Steering:
+    """Correcting a turning proposal. Wider jitter catches worse ones, and places all less well."""
+
+    views = 600
+    jitter = Jitter(0.06, 0.09, 6.0)
+    ridge = 0.1  # of a view's mean squared distance from the mean
+    limit = 2.5  # deviations of the jitter
+    floors = (-1.5,)  # the verifier's score that each round needs
+
+
+class Grading:
+    """Calibration, and telling a failed class."""
+
+    prior = (6.0, 0.5)  # the slope and offset of the log odds, until the data says more
+    # An SVM's boundary is a good guess, so a few borderline boxes should hardly move the offset.
+    prior_precision = (0.2, 15.0)
+    least_slope, least_threshold = 0.5, 0.25
+    least_ap = 0.15  # below which a class learned next to nothing

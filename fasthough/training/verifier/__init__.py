@@ -1,0 +1,1 @@
+"""Learn the verifier, and how it steers."""

@@ -1,0 +1,167 @@
+"""Train one component's verifier, on its objects and on the boxes that its search gets wrong."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fasthough.data import candidates
+from fasthough.data.arrays import Candidates, Floats, Ints
+from fasthough.data.settings import VerifierSettings
+from fasthough.kernels.histograms import CHANNELS
+from fasthough.runtime.checks import require
+from fasthough.runtime.profiling import stage
+from fasthough.training.examples.task import Task, choose_negatives
+from fasthough.training.examples.views import Views
+from fasthough.training.tuning import Verifying
+from fasthough.training.verifier.kernel_svm import choose_knots, intersection_gram, train_svm
+from fasthough.training.verifier.steering import SteeringTrainer
+from fasthough.verify.channels import HUES, LIGHTNESS, SIGNED, UNSIGNED, channel_bank
+from fasthough.verify.hog import PyramidHog
+from fasthough.verify.steering import Steering
+from fasthough.verify.verifier import Verifier
+
+# Shifts of x1, y1, x2, y2 that change x, y, scale and aspect.
+_DIRECTIONS = np.array([[1, 0, 1, 0], [0, 1, 0, 1], [-0.7, -0.7, 0.7, 0.7], [-0.7, 0.7, 0.7, -0.7]])
+
+
+class VerifierTrainer:
+    """Keeps the examples that it mines, so that a fold's verifier is cheap to refit."""
+
+    def __init__(
+        self, task: Task, objects: Views, settings: VerifierSettings, rng: np.random.Generator
+    ) -> None:
+        self.task, self.settings, self.rng, plan = task, settings, rng, task.plan
+        aspects = objects.placements["width"] / objects.placements["height"]
+        self.aspect = float(np.quantile(aspects, 0.5, method="nearest"))
+        self.hog = _shape_window(objects, self.aspect)
+        each = min(max(Verifying.views // len(objects), 1), Verifying.views_per_object)
+        count = len(objects) * each * (2 if plan.symmetries[1:] and len(objects) < 300 else 1)
+        views = objects.repeated(count, plan.symmetries, rng)
+        jitter = Verifying.jitter._replace(turn=Verifying.jitter.turn * plan.turns_freely)
+        is_copy = np.diff(views.sources, prepend=-1) == 0
+        self.features = self._relit(
+            views.jittered(jitter, rng, is_copy * 1.0).features(self.hog, rng)
+        )
+        self.folds, self.positives = views.folds, count
+        scales = self.hog.level_weights[:, None] * _channel_weights(settings.plain)
+        # With objects of unit mass, C means the same on all data.
+        self.scales = scales / ((self.features * scales).sum() / self.positives + 1e-9)
+        self._steering = (
+            SteeringTrainer(plan, objects, self.hog, self.scales, rng)
+            if plan.turns_freely
+            else None
+        )
+
+    def train(self, search: Callable[[Verifier], list[Candidates]]) -> Verifier:
+        """`search` gives each scene's verified candidates."""
+        scenes, steering = range(len(self.task.scenes)), self._steer()
+        self._add_negatives(
+            [self._random_boxes(scene) for scene in scenes], Verifying.first_negatives
+        )
+        require(
+            len(self.features) > self.positives,
+            f"no part of any image is known not to be {self.task.plan.census.name}; add background",
+        )
+        for _ in range(Verifying.rounds):
+            verifier, scores = self._fit(np.arange(len(self.features)), steering)
+            kept = scores > min(
+                Verifying.easy, np.sort(scores[self.positives :])[-50:].min() - 1e-6
+            )
+            kept[: self.positives] = True
+            self.features, self.folds = self.features[kept], self.folds[kept]
+            found = [rows.compress(rows["verifier"] > -1) for rows in search(verifier)]
+            self._add_negatives(found, Verifying.negatives_per_round)
+        return self._fit(np.arange(len(self.features)), steering)[0]
+
+    def fit(self, without_fold: int) -> Verifier:
+        held_out = self.folds == without_fold
+        if held_out[self.positives :].all():
+            held_out[self.positives :] = False
+        return self._fit(np.flatnonzero(~held_out), self._steer(without_fold))[0]
+
+    def _steer(self, without_fold: int = -1) -> Steering | None:
+        with stage("learn steering"):
+            return self._steering.fit(without_fold) if self._steering else None
+
+    def _fit(self, rows: Ints, steering: Steering | None) -> tuple[Verifier, Floats]:
+        with stage("learn verifier"):
+            features, gram = self.features[rows], self._gram[np.ix_(rows, rows)]
+            positive = rows < self.positives
+            svm, scores = train_svm(features, positive, self.scales, gram, self.settings.c)
+            table = svm.tabulate(choose_knots(features))
+        rounds = Verifying.search_rounds
+        moves = np.array([[*(way * step), least] for step, least in rounds for way in _DIRECTIONS])
+        exact = svm if self.settings.exact else None
+        return Verifier(
+            self.hog, table, self.aspect, moves, Verifying.scan_floor, steering, exact
+        ), scores
+
+    def _relit(self, features: Floats) -> Floats:
+        """Some examples as in other light or in grey, so that colour helps but is not required."""
+        changed = self.rng.random((len(features), 1, 1)) < Verifying.relit_share
+        gain = self.rng.uniform(0.5, 1.3, (len(features), 1))
+        saturation = self.rng.uniform(-0.5, 1, changed.shape).clip(0)
+        relit = features.copy()
+        relit[..., LIGHTNESS] *= gain
+        relit[..., HUES] = 0.5 + (relit[..., HUES] - 0.5) * saturation
+        return np.where(changed, relit, features)
+
+    def _random_boxes(self, scene: int) -> Candidates:
+        """Anywhere in the scene, with random scores."""
+        pyramid, plan = self.task.scenes[scene].pyramid, self.task.plan
+        count = 4 + 2 * Verifying.first_negatives // len(self.task.scenes)
+        extent = np.array([pyramid.width, pyramid.height])
+        shape = np.sqrt(self.aspect) ** [1, -1]
+        high = min(self.task.mining_sizes[1], (extent / shape).min())
+        low = min(self.task.mining_sizes[0], high / 2)
+        sides = np.exp(self.rng.uniform(np.log(low), np.log(high), (count, 1))) * shape
+        centres = self.rng.random((count, 2)) * (extent - sides) + sides / 2
+        angles = self.rng.uniform(-plan.either_way, plan.either_way, count)
+        rows = candidates.place(
+            centres, sides, np.rint(angles / 90) * 90 if plan.by_quarters else angles
+        )
+        rows["verifier"] = self.rng.random(count)
+        return rows
+
+    def _add_negatives(self, per_scene: list[Candidates], most: int) -> None:
+        """Add the best scoring of each scene's candidates that are not objects."""
+        wrong = [
+            rows.compress(self.task.is_background(scene, rows, Verifying.negative_iou))
+            for scene, rows in enumerate(per_scene)
+        ]
+        scenes, rows = (
+            np.repeat(range(len(wrong)), [len(part) for part in wrong]),
+            candidates.join(wrong),
+        )
+        folds = np.concatenate([self.task.folds(scene, part) for scene, part in enumerate(wrong)])
+        views = Views([scene.pyramid for scene in self.task.scenes], scenes, folds, rows)
+        views = views[np.sort(choose_negatives(rows["verifier"], most, self.rng))]
+        self.features = np.concatenate([self.features, self._relit(views.features(self.hog))])
+        self.folds = np.concatenate([self.folds, views.folds])
+        with stage("learn verifier"):
+            self._gram = intersection_gram(self.features, self.scales)
+
+
+def _shape_window(objects: Views, aspect: float) -> PyramidHog:
+    """A grid halfway to the objects' shape, with no more context than the images can show.
+
+    Context that lay outside most training images would teach the verifier to look for a border.
+    """
+    xyxy = candidates.upright_boxes(objects.placements)
+    extents = np.array(
+        [(objects.pyramids[n].width, objects.pyramids[n].height) for n in objects.sources]
+    )
+    room = np.hstack([xyxy[:, :2], extents - xyxy[:, 2:]]) / np.tile(xyxy[:, 2:] - xyxy[:, :2], 2)
+    context = float(np.clip(np.median(room), 0, Verifying.context))
+    across, down = (max(round(Verifying.cells * aspect**power), 3) for power in (0.25, -0.25))
+    shape = (across, down, Verifying.levels, context, Verifying.cell_pixels, Verifying.leeway)
+    return PyramidHog(*shape, channel_bank(), Verifying.contrast_floor)
+
+
+def _channel_weights(plain: bool) -> Floats:
+    weights = np.zeros(CHANNELS)
+    weights[UNSIGNED] = 1
+    if not plain:
+        weights[SIGNED], weights[LIGHTNESS] = 1, Verifying.lightness_weight
+        weights[HUES] = Verifying.hue_weight
+    return weights

@@ -1,0 +1,1 @@
+"""Learn the words, and how they vote."""
