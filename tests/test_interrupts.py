@@ -31,7 +31,7 @@ def test_ctrl_c_in_osqp_reaches_the_applications_handler_and_prints_nothing(pyth
         import numpy as np
         from scipy import sparse
 
-        from fasthough.training.quiet_osqp import solve_quietly
+        from fasthough.training.votes.quiet_osqp import solve_quietly
 
         def interrupt():
             while sys.stdout is sys.__stdout__:

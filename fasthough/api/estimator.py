@@ -6,8 +6,6 @@ import os
 from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any, Self
 
-import numpy as np
-
 from fasthough.data.arrays import Names
 from fasthough.data.dataset import Sample
 from fasthough.data.detections import Detections
@@ -20,6 +18,8 @@ from fasthough.runtime.checks import require, require_number
 from fasthough.runtime.threads import count_workers
 from fasthough.search.pipeline import Search
 from fasthough.search.scales import override
+
+_AT_ONCE = ("min_size", "max_size", "stride")  # parameters that need no new fit
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -36,6 +36,7 @@ class Estimator:
     verifier_settings: VerifierSettings | None
     summary_: Summary
     _model: Model | None = None
+    _trained_with: dict[str, Any]
 
     def fit(
         self,
@@ -49,7 +50,8 @@ class Estimator:
 
         Args:
             images: paths, Pillow images or arrays; or a dataset, which brings its own boxes.
-            boxes: for each image, (n, 4) corners `x1, y1, x2, y2`; empty for a background image.
+            boxes: for each image, (n, 4) upright boxes `x1, y1, x2, y2` or (n, 4, 2) corners of
+                turned ones; empty for a background image.
             labels: for each image, n class names. By default there is one class, "object".
             progress: called with a stage's name, the steps done and the steps in all.
         """
@@ -58,7 +60,7 @@ class Estimator:
 
         self.check_params()
         examples = gather_examples(images, boxes, labels)
-        self._model, self.summary_ = fit_model(examples, self._recipe(), progress)
+        self.model_, self.summary_ = fit_model(examples, self._recipe(), progress)
         return self
 
     def detect(
@@ -72,7 +74,8 @@ class Estimator:
         """Find the objects in one image, best first.
 
         Args:
-            image: a path, a Pillow image, or an array: grey, RGB or RGBA.
+            image: a path, a file's bytes, a binary file, a Pillow image, or an array: grey, RGB
+                or RGBA.
             threshold: the least score to report; by default each class's own. It only filters
                 the final list, and 0 keeps all of it.
             min_size, max_size: the objects to look for, as sqrt(width * height) in pixels.
@@ -98,7 +101,10 @@ class Estimator:
         """
         from fasthough.api.batch import detect_stream
 
-        require(not isinstance(images, str | os.PathLike), "detect_many takes several images")
+        is_one = isinstance(images, str | os.PathLike | bytes | bytearray) or hasattr(
+            images, "read"
+        )
+        require(not is_one, "detect_many takes several images")
         search = self.search(threshold, min_size, max_size)
         return detect_stream(
             dataclasses.replace(search, workers=1),
@@ -125,14 +131,20 @@ class Estimator:
         return Search(self.model_, threshold, low, high, self._stride(), count_workers(self.n_jobs))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to one `.npz` file. An existing file stays whole until that succeeds."""
+        """Write the model to one `.npz` file. An existing file stays whole until that succeeds.
+
+        The parameters saved with it are those that it was fitted with, and today's values of the
+        few that take effect at once.
+        """
         self.check_params()
+        model, now = self.model_, self.get_params()
+        described = self._trained_with | {name: now[name] for name in _AT_ONCE if name in now}
         parameters = {
             name: dataclasses.asdict(value) if dataclasses.is_dataclass(value) else value  # type: ignore[arg-type]
-            for name, value in self.get_params().items()
+            for name, value in described.items()
             if name != "n_jobs"  # belongs to the machine, not to the model
         }
-        write_model(path, self.model_, type(self).__name__, parameters)
+        write_model(path, model, type(self).__name__, parameters)
 
     @property
     def model_(self) -> Model:
@@ -144,11 +156,11 @@ class Estimator:
     def model_(self, model: Model) -> None:
         scans = self._stride() is not None
         require(scans == (model.codebook is None), "the model belongs to another kind of detector")
-        self._model = model
+        self._model, self._trained_with = model, self.get_params()
 
     @property
     def classes_(self) -> Names:
-        return np.array([one.name for one in self.model_.classes])
+        return self.model_.names.copy()
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}

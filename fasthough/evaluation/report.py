@@ -82,8 +82,8 @@ def evaluate(
     Args:
         detections: one for each image, in the order of `dataset`.
         dataset: for each image, an object with `xyxy` and `labels` (and optionally `corners`,
-            `ignore` and `ignore_labels`). Or plain arrays, (n, 4) or (n, 4, 2). Labels play no part then, or if the
-            detector was trained without them.
+            `ignore` and `ignore_labels`). Or plain arrays, (n, 4) or (n, 4, 2). Labels play
+            no part then, or if the detector was trained without them.
         rule: "iou" of the upright boxes; "oriented", the IoU of the turned rectangles; or the
             ellipse rule of the UIUC cars, "uiuc" at one scale or "uiuc_scale" at many.
         min_iou: the overlap that a match needs. An unmatched detection with this share of its

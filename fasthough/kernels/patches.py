@@ -38,7 +38,7 @@ def patch_frames(rows: Candidates, box: tuple[float, float, float, float]) -> Fl
 def move(
     rows: Candidates, n: int, across: float, down: float, wider: float, taller: float, turn: float
 ) -> None:
-    """Shift candidate n by shares of its sides, then stretch and turn it, all as its patch sees it."""
+    """Shift candidate n by shares of its sides, stretch and turn it, as its patch sees it."""
     row, axes = rows[n], _axes(rows, n)
     row["x"] += across * axes[0] + down * axes[2]
     row["y"] += across * axes[1] + down * axes[3]

@@ -6,7 +6,7 @@ from fasthough.data.arrays import Candidates, Floats
 from fasthough.runtime.checks import require, require_number
 from fasthough.verify.verifier import Verifier
 from fasthough.voting.mixtures import Mixtures
-from fasthough.voting.orientations import Orientations
+from fasthough.voting.orientations import UPRIGHT, Orientations
 from fasthough.voting.table import VoteTable
 
 
@@ -58,4 +58,4 @@ class Component:
 
     @property
     def orientations(self) -> Orientations:
-        return self.votes.poses.orientations if self.votes else Orientations()
+        return self.votes.poses.orientations if self.votes else UPRIGHT

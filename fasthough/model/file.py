@@ -60,8 +60,8 @@ def read_model(path: str | os.PathLike[str]) -> tuple[Model, str, dict[str, Any]
             version = arrays["format_version"].item()
             require(
                 type(version) is int and version in _READERS,
-                f"its format version is {version!r}, and this release reads up to {FORMAT_VERSION}; "
-                "a newer file needs a newer fasthough",
+                f"its format version is {version!r}, and this release reads 1 to "
+                f"{FORMAT_VERSION}; a newer file needs a newer fasthough",
             )
             header = json.loads(arrays.pop("header").tobytes())
             model = _READERS[version](header["model"], arrays)

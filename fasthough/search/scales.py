@@ -55,7 +55,7 @@ def _largest_object(pyramid: Pyramid) -> float:
 def plan_tiles(
     pyramid: Pyramid, codebook: Codebook, targets: Sequence[Target], levels_per_octave: int
 ) -> list[Tile]:
-    """Every tile to search, finest first. The first level lies half a level above the least size."""
+    """Every tile to search, finest first. The first lies half a level above the least size."""
     half_level = 2 ** (0.5 / levels_per_octave)
     bands = [target.steps(pyramid) for target in targets]
     step = min(min(low * half_level, math.sqrt(low * max(low, high))) for low, high in bands)

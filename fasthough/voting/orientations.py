@@ -78,3 +78,6 @@ class Orientations:
             return "quarter turns" if self.turns else "upright"
         span = self.count * self.step
         return "any angle" if span > self.period - 1e-3 else f"within {span / 2:.0f} degrees"
+
+
+UPRIGHT = Orientations()

@@ -9,7 +9,7 @@ from fasthough.data import boxes
 from fasthough.data.arrays import Floats, Ints
 from fasthough.kernels.peaks import Lanes
 from fasthough.runtime.checks import Checked, own_array, require
-from fasthough.voting.orientations import Orientations
+from fasthough.voting.orientations import UPRIGHT, Orientations
 
 MAX_SHAPES = 32
 MAX_BINS = 255  # a side of a voting pattern
@@ -25,7 +25,7 @@ class Poses(Checked):
     """
 
     shapes: Floats
-    orientations: Orientations = Orientations()
+    orientations: Orientations = UPRIGHT
 
     def __post_init__(self) -> None:
         own_array(self, "shapes", np.float64, (range(1, MAX_SHAPES + 1), 2), MAX_BINS)

@@ -10,7 +10,7 @@ import numpy as np
 from fasthough.data import boxes, candidates
 from fasthough.data.arrays import Floats, Names
 from fasthough.data.dataset import DEFAULT_LABEL, Sample
-from fasthough.io.images import ImageLike
+from fasthough.io.images import ImageLike, Page
 from fasthough.runtime.checks import require
 
 
@@ -67,7 +67,7 @@ def _one_per_image(name: str, values: Any, images: int) -> list[Any]:
 def _example(
     index: int, image: Any, drawn: Any, labels: Any, ignore: Any, ignored: Any, turned: Any
 ) -> Example:
-    name = f"image {index}"
+    name = str(image) if isinstance(image, Page) else f"image {index}"
     if isinstance(image, str | os.PathLike):
         name = os.fspath(image)
         if not Path(name).exists():

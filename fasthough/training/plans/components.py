@@ -21,7 +21,7 @@ def by_aspect(placements: Candidates) -> Ints:
 
 
 def by_looks(looks: Floats, rng: np.random.Generator) -> Ints | None:
-    """Components within which (n, d) looks are clearly more alike than overall, if there are any."""
+    """Components within which (n, d) looks are clearly more alike than overall, if any."""
     best, needed = None, max(likeness(looks), 0) * Planning.split_gain + Planning.split_margin
     for count in range(
         2, min(Planning.most_components, len(looks) // Planning.least_component) + 1
@@ -34,7 +34,7 @@ def by_looks(looks: Floats, rng: np.random.Generator) -> Ints | None:
 
 
 def _cluster(looks: Floats, count: int, rng: np.random.Generator) -> tuple[float, Ints]:
-    """K-means by cosine: the mean likeness within groups, or 0 if one is too small, and the groups."""
+    """K-means by cosine: the likeness within groups (0 if one is too small), and the groups."""
     centres = looks[rng.choice(len(looks), count, replace=False)]
     for _ in range(Aligning.passes):
         groups = (looks @ centres.T).argmax(axis=1)

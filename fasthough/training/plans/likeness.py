@@ -73,7 +73,7 @@ def likeness(looks: Floats) -> float:
 
 
 def agree(looks: Floats, bonus: Floats, starts: Ints, passes: int) -> Agreement:
-    """Let each object take the pose nearest to all the others, again and again. The best start wins.
+    """Let each object take the pose nearest to all the others, again and again, from each start.
 
     Args:
         looks: (n, k, d).

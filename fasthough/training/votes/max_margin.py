@@ -5,7 +5,7 @@ import osqp
 from scipy import optimize, sparse
 
 from fasthough.data.arrays import Floats, Mask
-from fasthough.training.quiet_osqp import solve_quietly
+from fasthough.training.votes.quiet_osqp import solve_quietly
 
 _ROUNDING = 0.1  # width of the corner of the hinge in the first guess
 _NEAREST = 20  # examples of each sign that join the working set however far from the margin
