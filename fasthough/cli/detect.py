@@ -14,7 +14,7 @@ from fasthough.cli.formats import Format, Results
 from fasthough.cli.inputs import Source, every_page, expanded, find_images, key_of, skip_failures
 from fasthough.cli.options import ALL_CORES, Force, Jobs, MaxSize, MinSize, Model, Threshold
 from fasthough.cli.outputs import Outputs, Writable
-from fasthough.cli.poses import turns
+from fasthough.cli.poses import has_poses, turns
 from fasthough.cli.terminal import counted, note, progress_bar
 from fasthough.cli.text_files import holds_data
 
@@ -65,10 +65,10 @@ def detect(
     # A ground truth gives a file one id, which is its first page's.
     images: list[Source] = list(files if ground_truth else every_page(files))
     detector = fasthough.load(model).set_params(n_jobs=jobs)
-    classes, turned = detector.classes_.tolist(), turns(detector)
+    classes = detector.classes_.tolist()
     options = {"threshold": threshold, "min_size": min_size, "max_size": max_size}
     settings = resuming.settings_of(model, **options)
-    write = formats.writer(form, images, classes, turned, settings, ground_truth)
+    write = formats.writer(form, images, classes, has_poses(detector), settings, ground_truth)
     copies = copy_paths(images, annotate) if annotate else {}
 
     objects_per_image: list[int] = []
@@ -99,7 +99,7 @@ def detect(
                 if copy := copies.get(image):
                     from fasthough.cli.drawing import draw_detections, encoded
 
-                    picture = draw_detections(image, found, classes, turned)
+                    picture = draw_detections(image, found, classes, turns(detector))
                     outputs.write_picture(copy, encoded(picture, copy.suffix))
                 objects_per_image.append(len(found))
                 yield image, found

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 from typer import Option
 
 from fasthough.cli.inputs import TEST_SPLITS, data_files, load_split, skip_failures
-from fasthough.cli.leaks import doubt_about_split
+from fasthough.cli.leaks import caveat, count_trained_on, doubt_about_split
 from fasthough.cli.options import ALL_CORES, AsJson, Data, Force, Jobs, MaxSize, MinSize, Model
 from fasthough.cli.outputs import Outputs
 from fasthough.cli.pictures import reserve_figure, save_figure, sheet_paths
@@ -96,7 +96,10 @@ def evaluate(
     evaluation = fasthough.evaluate(
         found.values(), scored, rule=cast("matching.Rule", rule.value), min_iou=iou, classes=classes
     )
-    warning = doubt_about_split(data, split)
+    trained_on = count_trained_on(detector, scored)
+    warning = (
+        doubt_about_split(data, split) if trained_on is None else caveat(trained_on, len(scored))
+    )
     curves = evaluation.curves
     thresholds = {one.name: one.threshold for one in detector.model_.classes}
 
@@ -106,7 +109,8 @@ def evaluate(
     if as_json:
         by_class = {name: {"objects": objects[name], **figures.get(name, {})} for name in classes}
         scores = {"images": len(found), "mean": mean, "classes": by_class}
-        print(json.dumps(scores | {"rule": rule, "warning": warning}, indent=2))
+        basis = {"rule": rule, "training_images": trained_on, "warning": warning}
+        print(json.dumps(scores | basis, indent=2))
     else:
         rows = [[name, objects[name], *_percentages(figures.get(name))] for name in classes]
         if len(rows) > 1:

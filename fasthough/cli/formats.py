@@ -48,7 +48,7 @@ def writer(
     settings: Settings,
     truth: Path | None,
 ) -> Callable[[Results, Writable], None]:
-    """The form's writer. Only for a `turned` model do the table and CSV have columns of pose."""
+    """The form's writer. The table and CSV have columns of pose only for `turned` results."""
     match form:
         case Format.table:
             return partial(write_table, images=images, classes=classes, turned=turned)

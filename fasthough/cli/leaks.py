@@ -1,5 +1,6 @@
 """Keep images that were trained on out of a score, or say that they are in it."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from fasthough.cli.terminal import counted, note
 from fasthough.cli.text_files import file_digest
 
 if TYPE_CHECKING:
+    from fasthough.api.estimator import Estimator
     from fasthough.data.dataset import Dataset, Sample
 
 _HELD_OUT_EVERY = 3
@@ -17,6 +19,17 @@ def caveat(trained_on: int, scored: int) -> str | None:
     if not trained_on:
         return None
     return f"Too good: {trained_on:,} of the {counted(scored, 'image')} scored were in training."
+
+
+def count_trained_on(detector: "Estimator", samples: Sequence["Sample"]) -> int | None:
+    """How many of the images the model learned from; None if it does not know its images."""
+    import numpy as np
+
+    from fasthough.data.dataset import fingerprint
+
+    if (known := detector.model_.fingerprints) is None:
+        return None
+    return int(np.isin([fingerprint(sample.path) for sample in samples], known).sum())
 
 
 def doubt_about_split(data: Path, split: str | None) -> str | None:

@@ -42,7 +42,13 @@ def _degrees(word: str) -> float:
 
 def turns(detector: "Estimator") -> bool:
     """Whether the model finds any class turned."""
-    return any(getattr(one, "turns", False) for one in detector.model_.classes)
+    return any(one.turns for one in detector.model_.classes)
+
+
+def has_poses(detector: "Estimator") -> bool:
+    """Whether its results say more than their upright boxes: it turns, or mirrors."""
+    components = (component for one in detector.model_.classes for component in one.components)
+    return turns(detector) or any(component.orientations.mirror for component in components)
 
 
 def are_turned_rectangles(samples: Sequence["Sample"]) -> bool:

@@ -16,6 +16,13 @@ def test_a_score_on_training_images_says_so_beside_the_figure(run, model, data):
     assert json.loads(run("evaluate", model, data, "--json").out)["warning"] is None
 
 
+def test_a_model_knows_its_images_under_any_name(run, model, data, tmp_path):
+    other = shutil.copytree(data / "test", tmp_path / "other")
+    assert "Too good" not in run("evaluate", model, other).out
+    shutil.copy(data / "train/5.jpg", other / "0.jpg")
+    assert json.loads(run("evaluate", model, other, "--json").out)["training_images"] == 1
+
+
 @pytest.mark.parametrize(
     ("folders", "is_doubtful"),
     [(["valid"], True), (["trainval", "val"], True), (["train", "val"], False)],
