@@ -131,6 +131,7 @@ def test_profile_of_training(run, data):
 def test_demo_learns_and_draws(run, tmp_path):
     status, out, _ = run("demo", "--scenes", 5, "-o", tmp_path / "demo.png")
     assert status == 0 and "generated" in out and "frames a second" in out
-    assert float(re.search(r"AP ([\d.]+)%", out)[1]) > 70
+    teapots, keys = map(float, re.findall(r"AP ([\d.]+)%", out))
+    assert teapots > 70 and keys > 70
     with Image.open(tmp_path / "demo.png") as picture:
         assert picture.size == (1280, 960)

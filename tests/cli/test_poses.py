@@ -2,10 +2,12 @@ import json
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from fasthough import Detections, Sample
 from fasthough.cli.drawing import draw_detections
 from fasthough.cli.poses import Answer, are_turned_rectangles, pose_params
+from fasthough.cli.scenes import make_turned_scenes
 
 DIAMOND = np.array([[[100.0, 40], [160, 100], [100, 160], [40, 100]]])
 
@@ -41,6 +43,19 @@ def test_upright_labels_are_scored_as_upright(run, refused, model, data):
     assert json.loads(run("evaluate", model, data, "--json").out)["rule"] == "iou"
     assert "--rule iou" in run("evaluate", model, data).out
     assert "upright" in refused("evaluate", model, data, "--rule", "oriented")
+
+
+def test_turned_labels_give_turned_results_and_scores(run, tmp_path):
+    rows = ["image,label,x1,y1,x2,y2,x3,y3,x4,y4"]
+    for n, scene in enumerate(zip(*make_turned_scenes(5, seed=0), strict=True)):
+        Image.fromarray(scene[0]).save(tmp_path / f"{n}.jpg")
+        rows += [f"{n}.jpg,key,{','.join(map(str, key.ravel()))}" for key in scene[1]]
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    model = tmp_path / "keys.npz"
+    assert run("train", tmp_path, "-o", model, "--rotation", "yes", "--mirror", "no").status == 0
+    scores = json.loads(run("evaluate", model, tmp_path, "--json").out)
+    assert scores["rule"] == "oriented" and scores["mean"]["ap"] > 0.7
+    assert ",y2,angle,mirrored," in run("detect", model, tmp_path / "0.jpg", "-f", "csv").out
 
 
 def test_a_turned_box_is_drawn_turned_with_a_tick_on_its_front():
