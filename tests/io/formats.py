@@ -48,6 +48,35 @@ def imglab(image="a.jpg", boxes=(CAT,), attributes=""):
     )
 
 
+def cvat(image="a.jpg", boxes=(CAT,), attributes="", shapes=""):
+    rows = "".join(
+        f'<box label="{name}" xtl="{x1}" ytl="{y1}" xbr="{x2}" ybr="{y2}" {attributes}/>'
+        for name, x1, y1, x2, y2 in boxes
+    )
+    return f'<annotations><image name="{image}">{rows}{shapes}</image></annotations>'
+
+
+def createml(image="a.jpg", boxes=(CAT,)):
+    def sides(x1, y1, x2, y2):
+        return {"x": (x1 + x2) / 2, "y": (y1 + y2) / 2, "width": x2 - x1, "height": y2 - y1}
+
+    annotations = [{"label": name, "coordinates": sides(*box)} for name, *box in boxes]
+    return [{"image": image, "annotations": annotations}]
+
+
+def label_studio(image="a.jpg", boxes=(CAT,), **values):
+    results = [
+        {
+            "original_width": 100,
+            "original_height": 50,
+            "value": {"x": x1, "y": 2 * y1, "width": x2 - x1, "height": 2 * (y2 - y1)}
+            | {"rectanglelabels": [name], **values},
+        }
+        for name, x1, y1, x2, y2 in boxes
+    ]
+    return [{"data": {"image": image}, "annotations": [{"result": results}]}]
+
+
 def table(image="a.jpg", boxes=(CAT,)):
     rows = [",".join(map(str, [image, *box])) for box in boxes]
     return HEADER + "\n".join(rows or [image])

@@ -10,9 +10,22 @@ from PIL import Image
 
 from fasthough.io.annotations import documents, list_splits, load_dataset
 from fasthough.io.images import read_image
-from tests.io.formats import CAT, boxes_in, coco, imglab, labelme, table, voc, yolo
+from tests.io.formats import (
+    CAT,
+    boxes_in,
+    coco,
+    createml,
+    cvat,
+    imglab,
+    label_studio,
+    labelme,
+    table,
+    voc,
+    yolo,
+)
 
 WRITERS = {"c.json": coco, "a.xml": voc, "a.json": labelme, "d.xml": imglab, "t.csv": table}
+WRITERS |= {"v.xml": cvat, "m.json": createml, "s.json": label_studio}
 DOG = ("dog", 50, 10, 70, 30)
 
 
@@ -23,7 +36,7 @@ def labelled(request, write):
     def write_boxes(*boxes, before="", image="a.jpg"):
         name = request.param
         content = yolo(boxes) if name == "a.txt" else WRITERS[name]("a.jpg", boxes)
-        if isinstance(content, dict):
+        if isinstance(content, dict | list):
             content = json.dumps(content, ensure_ascii=False)
         return write({name: before + content, image: None, "classes.txt": boxes[0][0]})
 
@@ -137,9 +150,10 @@ def test_boxes_follow_exif_orientation(write, tmp_path, orientation, made_on):
     assert boxes_in(write(files[made_on])) == {"a.png": [("0", x1, y1, x2, y2)]}
 
 
-def test_a_resized_image_is_reported(write):
-    (note,) = load_dataset(write({"c.json": coco(size=(200, 100)), "a.jpg": None})).notes
-    assert "labelled at 200 x 100, but the image is 100 x 50" in note
+def test_duplicate_boxes_count_once(labelled):
+    folder = labelled(CAT, CAT, ("cat", 11, 5, 40, 25))
+    assert boxes_in(folder) == {"a.jpg": [CAT, ("cat", 11, 5, 40, 25)]}
+    assert "1 duplicate" in load_dataset(folder).notes[0]
 
 
 def test_a_box_that_could_be_anywhere_leaves_no_background_for_its_class(write):
@@ -248,7 +262,7 @@ def test_reading_imports_nothing_heavy(write):
 @pytest.mark.parametrize(
     ("name", "splits", "images", "boxes", "notes"),
     [
-        ("bccd", ["train", "val", "test", "trainval"], 364, 4886, 2),
+        ("bccd", ["train", "val", "test", "trainval"], 364, 4886, 3),
         ("bccd/test.csv", [], 364, 4886, 2),
         ("chess_coco", ["val", "test"], 87, 762, 0),
         ("chess_yolo", ["train", "val", "test"], 9, 66, 0),

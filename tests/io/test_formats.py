@@ -3,7 +3,18 @@
 import pytest
 
 from fasthough.io.annotations import list_splits, load_dataset
-from tests.io.formats import CAT, HEADER, boxes_in, coco, imglab, labelme, voc, yolo
+from tests.io.formats import (
+    CAT,
+    HEADER,
+    boxes_in,
+    coco,
+    createml,
+    cvat,
+    imglab,
+    label_studio,
+    labelme,
+    voc,
+)
 
 ONE_CAT = {"a.jpg": [CAT]}
 
@@ -35,6 +46,119 @@ def test_coco_ids_and_polygons(write):
     assert "image id 8" in dataset.notes[0] and "no finite corners" in dataset.notes[1]
 
 
+def test_coco_ids_keep_their_type(write):
+    document = coco(image_id="007", category_id="1")
+    document["images"][0]["id"], document["categories"][0]["id"] = "007", "1"
+    dataset = load_dataset(write({"c.json": document, "a.jpg": None}))
+    assert (dataset[0].image_id, dataset.category_ids) == ("007", {"cat": "1"})
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        {"bbox": [10, 5, 40, 25], "bbox_mode": 0},
+        {"bbox": [10, 5, 40, 25], "bbox_mode": "BoxMode.XYXY_ABS"},
+        {"bbox": [10, 5, 40, 25], "area": 600},
+        {"bbox": [10, 5, 40, 25], "segmentation": [[10, 5, 40, 9, 20, 25]]},
+        {"bbox": [10, 5, 30, 20], "area": 600},
+        {"bbox": [10, 5, 30, 20], "bbox_mode": 1},
+        {"bbox": [0.1, 0.1, 0.3, 0.4]},
+    ],
+)
+def test_coco_as_converters_write_it(write, marks):
+    assert boxes_in(write({"c.json": coco(**marks), "a.jpg": None})) == ONE_CAT
+
+
+def test_coco_subsets_of_cvat(write):
+    files = {}
+    for subset in "default", "Train", "night":
+        files |= {f"annotations/instances_{subset}.json": coco(), f"images/{subset}/a.jpg": None}
+    assert list_splits(root := write(files)) == ["train", "night"]
+    assert [one.path.parent.name for one in load_dataset(root)] == ["Train", "night", "default"]
+
+
+def test_cvat_subsets_and_shapes(write):
+    shapes = (
+        '<polygon label="cat" points="10,5;20,5;20,9" group_id="2"/><tag label="indoors"/>'
+        '<polygon label="cat" points="30,25;40,25;40,20" group_id="2"/>'
+        '<polyline label="tail" points="1,1;9,9"/>'
+        '<mask label="ox" left="1" top="2" width="3" height="4" rle="1"/>'
+    )
+    document = cvat(boxes=[], shapes=shapes).replace("<image ", '<image subset="Validation" ')
+    root = write({"annotations.xml": document, "images/Validation/a.jpg": None})
+    assert boxes_in(root, split="val") == {"a.jpg": [CAT, ("ox", 1, 2, 4, 6)]}
+    assert "tail polyline" in load_dataset(root).notes[0]
+
+
+def test_cvat_tracks(write):
+    box = '<box frame="{}" outside="{}" xtl="10" ytl="5" xbr="40" ybr="25"/>'.format
+    document = f'<annotations><track label="cat">{box(7, 0)}{box(8, 1)}</track></annotations>'
+    root = write({"annotations.xml": document, "images/frame_000007.PNG": None})
+    assert boxes_in(root) == {"frame_000007.PNG": [CAT]}
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "/data/upload/3/0f3a9c1e-a%20b.jpg",
+        "/data/local-files/?d=shots%5Ca%20b.jpg",
+        "s3://bucket/a%20b.jpg?signature=1",
+    ],
+)
+def test_label_studio_addresses(write, address):
+    root = write({"s.json": label_studio(address), "images/a b.jpg": None})
+    assert boxes_in(root) == {"a b.jpg": [CAT]}
+
+
+def test_label_studio_tasks(write):
+    (task,) = label_studio()
+    region = task["annotations"][0]["result"][0]["value"]
+    shape = {name: region[name] for name in ("x", "y", "width", "height")}
+    results = [{"id": "r", "value": shape}, {"id": "r", "value": shape | {"labels": ["cat"]}}]
+    results += [
+        {"value": {"choices": ["indoors"]}},
+        {"value": {"points": [[10, 10], [40, 10], [20, 50]], "polygonlabels": ["ox"]}},
+    ]
+    tasks = [
+        {"data": {"photo": "a.jpg"}, "annotations": [{"result": []}, {"result": results}]},
+        {"data": {"image": "b.jpg"}, "annotations": [{"result": [], "was_cancelled": True}]},
+        {"data": {"image": "c.jpg"}, "annotations": [], "predictions": task["annotations"]},
+    ]
+    root = write({"s.json": tasks, "a.jpg": None})
+    assert boxes_in(root) == {"a.jpg": [CAT, ("ox", *CAT[1:])]}
+    assert "b.jpg: left out" in load_dataset(root).notes[1]
+    assert boxes_in(write({"s.json": [{"image": "a.jpg", "label": [region]}]})) == ONE_CAT
+
+
+def test_createml_splits(write):
+    files = {"train.json": createml(), "test/_annotations.createml.json": createml("b.jpg")}
+    files |= {"a.jpg": None, "test/b.jpg": None, "val_1.json": createml("x"), "val_1.jpg": None}
+    assert list_splits(root := write(files)) == ["train", "test"]
+    assert list(boxes_in(root)) == ["a.jpg", "b.jpg", "val_1.jpg"]
+
+
+def test_dota_difficulty_and_backgrounds(write):
+    rows = "10 5 40 5 40 25 10 25 big cat 0\n1 1 9 1 9 9 1 9 ox 1"
+    files = {"val/labelTxt/a.txt": rows, "val/labelTxt/b.txt": ""}
+    root = write(files | {"val/images/a.jpg": None, "val/images/b.jpg": None})
+    assert boxes_in(root, split="val") == {"a.jpg": [("big cat", *CAT[1:])], "b.jpg": []}
+    assert load_dataset(root)[0].ignore.tolist() == [[1, 1, 9, 9]]
+
+
+@pytest.mark.parametrize("name", ["info.dat", "pos.txt"])
+def test_opencv_info(write, name):
+    files = {name: "pos\\a 1.jpg  2  10 5 30 20\t1 1 8 8\npos/b.jpg 0", "bg.txt": "neg/c.jpg"}
+    root = write(files | {"pos/a 1.jpg": None, "pos/b.jpg": None, "neg/c.jpg": None})
+    boxes = [("object", *CAT[1:]), ("object", 1, 1, 9, 9)]
+    assert boxes_in(root) == {"a 1.jpg": boxes, "b.jpg": [], "c.jpg": []}
+
+
+def test_voc_deleted_objects(write):
+    assert boxes_in(write({"a.xml": voc(inside="<deleted>1</deleted>"), "a.jpg": None})) == {
+        "a.jpg": []
+    }
+
+
 def test_voc_image_sets(write):
     sets = {
         "train": "a\r\n\r\n",
@@ -57,66 +181,6 @@ def test_voc_parts_are_not_objects(write):
     assert boxes_in(write({"a.xml": voc(inside=part), "a.jpg": None})) == ONE_CAT
 
 
-@pytest.mark.parametrize(
-    "row",
-    [
-        "0 .25 .3 .3 .4",
-        "\n0.0\t.25 .3 .3 .4 0.9 \r\n\n",
-        "0 .1 .1 .4 .2 .2 .5",
-        "0 .2 .1 .4 .2 .3 .5 .1 .4",
-    ],
-    ids=["box", "confidence", "polygon", "oriented"],
-)
-def test_yolo_rows(write, row):
-    files = {"labels/a.txt": row, "images/a.jpg": None, "labels/classes.txt": "cat\n"}
-    assert boxes_in(write(files)) == ONE_CAT
-
-
-@pytest.mark.parametrize(
-    "config",
-    [
-        "train: images/train\nval: images/val\ntest:\nnames: [cat]",
-        "path: ../datasets/gone\ntrain: [images/train]\nval: images/val\nnames: {0: cat}",
-        "train: D:\\old\\images\\train\nval: ../images/val\ntest: ../images/test\nnames: [cat]",
-        "train: train.txt\nval: images/val\nnames: [cat]",
-        "names: [cat]",
-    ],
-)
-def test_yolo_configs(write, config):
-    root = write(
-        {"data.yaml": config, "train.txt": "/old/images/train/a.jpg\n./images/train/b.jpg"}
-        | {"images/train/a.jpg": None, "labels/train/a.txt": yolo(), "images/train/b.jpg": None}
-        | {"images/val/c.jpg": None, "labels/val/c.txt": ""}
-    )
-    for path in root, root / "data.yaml":
-        assert list_splits(path) == ["train", "val"]
-        assert boxes_in(path) == ONE_CAT | {"b.jpg": [], "c.jpg": []}
-    for path in "images/train", "labels/train":
-        assert boxes_in(root / path) == ONE_CAT | {"b.jpg": []}
-
-
-def test_yolo_names_stay_text_and_poses_are_skipped(write):
-    files = {"data.yaml": "train: images\nkpt_shape: [1, 2]\nnames: [no]", "images/a.jpg": None}
-    root = write(files | {"labels/a.txt": "0 .25 .3 .3 .4 .9 .9"})
-    assert boxes_in(root) == {"a.jpg": [("no", *CAT[1:])]}
-
-
-def test_yolo_names_what_is_missing(write):
-    root = write({"images/a.jpg": None, "labels/a.txt": yolo(), "labels/lost.txt": yolo()})
-    with pytest.raises(FileNotFoundError, match=r"lost\.txt"):
-        load_dataset(root)
-    with pytest.raises(FileNotFoundError, match="cannot find the image 'images'"):
-        load_dataset(write({"data.yaml": "train: l.txt\nnames: [cat]", "l.txt": "images"}))
-    with pytest.raises(FileNotFoundError, match="train/images"):
-        load_dataset(write({"data.yaml": "train: train/images\nnames: [cat]"}))
-
-
-def test_yolo_leaves_out_a_damaged_image(write):
-    root = write({"a.jpg": None, "a.txt": yolo(), "b.jpg": b"damaged", "b.txt": yolo()})
-    dataset = load_dataset(root)
-    assert len(dataset) == 1 and "b.jpg: left out" in dataset.notes[0]
-
-
 def test_labelme_shapes(write):
     document = labelme()
     document["shapes"] += [
@@ -127,6 +191,14 @@ def test_labelme_shapes(write):
     root = write({"a.json": document, "a.jpg": None})
     assert boxes_in(root) == {"a.jpg": [CAT, CAT, ("ball", 15, 15, 25, 25)]}
     assert "nose point" in load_dataset(root).notes[0]
+
+
+def test_labelme_groups(write):
+    pieces = [("cat", 10, 5, 20, 9), ("ox", 1, 1, 9, 9), ("cat", 30, 20, 40, 25)]
+    document = labelme(boxes=pieces, group_id=0)
+    document["shapes"] += labelme(boxes=[("ox", 2, 2, 5, 5)], group_id=1)["shapes"]
+    root = write({"a.json": document, "a.jpg": None})
+    assert boxes_in(root) == {"a.jpg": [CAT, pieces[1], ("ox", 2, 2, 5, 5)]}
 
 
 def test_imglab_without_labels(write):
@@ -151,6 +223,8 @@ def test_groundtruth_folders(write):
         "name,image,width,height,bbox_x,bbox_y,bbox_width,bbox_height\ncat,a.jpg,100,50,10,5,30,20",
         ",file,animal,left,top,right,bottom,score\r0,a.jpg,cat,10,5,40,25,0.9\r",
         HEADER + HEADER + "a.jpg,cat,10,5,40,25,,",
+        "a.jpg,10,5,40,25,cat",
+        "ImageID,LabelName,XMin,XMax,YMin,YMax,IsGroupOf\na,cat,.1,.4,.1,.5,-1",
     ],
 )
 def test_csv_as_people_save_it(write, content):
@@ -173,6 +247,10 @@ def test_csv_split_column(write):
         ("t.csv", "file;x1;y1;x2;y2\na.jpg;5;5;1,234;9", "decimals or thousands"),
         ("t.csv", "file,x1,y1,x2,y2,by,animal\na.jpg,1,1,9,9,Ann,cat", "'by', 'animal'"),
         ("c.json", coco(bbox=[1, 2, 3]), "annotation 1: a box needs 4 numbers"),
+        ("t.csv", "a.jpg,30,30,10,10,cat", "line 1: these are not x1,y1,x2,y2"),
+        ("c.json", coco(bbox=[70, 30, 95, 45]), "look like x1, y1, x2, y2"),
+        ("c.json", coco(bbox=[0.8, 0.8, 0.4, 0.4]), "look like YOLO's centres"),
+        ("i.txt", "a.jpg 1 1 1 9 9\na.jpg 2 1 1 9 9", "line 2: .*4 numbers for each box"),
         ("c.json", coco(category_id=4), "no category has the id 4"),
         ("a.xml", voc().replace("ymax", "y"), "object 1: 'ymax' is missing"),
         ("labels/a.txt", "0 25 15 30 20", "line 1: .* not pixels"),

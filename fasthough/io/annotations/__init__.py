@@ -3,18 +3,24 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from itertools import chain
+from typing import Any
 
 from fasthough.data.dataset import DEFAULT_LABEL, Dataset
 from fasthough.io.annotations.finding import Finder
-from fasthough.io.annotations.recognition import find_parts
-from fasthough.io.annotations.records import Contents, Part, Record, class_name
-from fasthough.io.annotations.samples import by_image, make_sample
+from fasthough.io.annotations.leftovers import leftovers
+from fasthough.io.annotations.pairing import by_image
+from fasthough.io.annotations.recognition import survey
+from fasthough.io.annotations.records import Contents, Part, Record
+from fasthough.io.annotations.samples import make_samples
 from fasthough.io.annotations.splits import canonical, in_order
+from fasthough.io.annotations.values import class_name
 
 __all__ = ["list_splits", "load_dataset"]
 
 logger = logging.getLogger(__name__)
+
+_LONGEST_WARNING = 600  # A note may name thousands of images.
 
 
 def load_dataset(
@@ -22,10 +28,10 @@ def load_dataset(
     split: str | None = None,
     classes: str | Iterable[str] | None = None,
 ) -> Dataset:
-    """Read COCO, Pascal VOC, YOLO, LabelMe, imglab, CSV or `.groundtruth` annotations.
+    """Read the annotations of a labelling tool or a data set, in a format that is recognised.
 
-    Only the headers of the images are read. Boxes that had to be dropped are listed in the
-    result's `notes`, and logged as warnings.
+    Only the headers of the images are read. Whatever was dropped, changed or passed over is
+    named in the result's `notes`, and logged as a warning.
 
     Args:
         path: an annotation file, or a folder that holds a data set.
@@ -36,32 +42,35 @@ def load_dataset(
         FileNotFoundError: the path, or an image that the annotations name, is missing.
         ValueError: the annotations are damaged or ambiguous, or have no such split or class.
     """
-    parts = find_parts(path)
-    contents = [part.read() for part in _select(parts, split, path)]
+    found = survey(path)
+    chosen = _select(found.parts, split, path)
+    contents = [part.read() for part in chosen]
     wanted = None
     if classes is not None:
         wanted = set(map(class_name, [classes] if isinstance(classes, str) else classes))
-        _check_classes(wanted, contents, parts, path)
+        _check_classes(wanted, contents, found.parts, path)
 
     finder = Finder()
-    records: dict[Path, Record] = {}
-    for content in contents:
-        for image, record in by_image(content.records, finder).items():
-            records.setdefault(image, record)
+    records = by_image(contents, finder)
     notes = list(dict.fromkeys(note for content in contents for note in content.notes))
-    samples = [make_sample(image, record, wanted, notes) for image, record in records.items()]
-    notes += (f"{path}: {doubt}" for doubt in _doubts_about_labels(records.values()))
-    for note in notes:
-        logger.warning("%s", note)
-    if not any(samples):
-        raise ValueError("; ".join([f"{path}: the annotations name no usable image", *notes[:3]]))
-    ids = {name: key for content in contents[::-1] for name, key in content.category_ids.items()}
-    return Dataset(filter(None, samples), notes, ids)
+    samples = make_samples(records, wanted, notes)
+    notes += (f"{path}: {doubt}" for doubt in _doubts_about_labels(chain(*records.values())))
+    unread = [part for part in found.parts if part not in chosen and not part.repeats]
+    notes += leftovers(found, records, unread, finder)
+    brief = [note[:_LONGEST_WARNING] + "..." * (len(note) > _LONGEST_WARNING) for note in notes]
+    for warning in brief:
+        logger.warning("%s", warning)
+    if not samples:
+        raise ValueError("; ".join([f"{path}: the annotations name no usable image", *brief[:3]]))
+    ids: dict[str, Any] = {
+        name: key for content in contents[::-1] for name, key in content.category_ids.items()
+    }
+    return Dataset(samples, notes, ids)
 
 
 def list_splits(path: str | os.PathLike[str]) -> list[str]:
     """The splits of a data set: "train", "val" and "test" where present, then any others."""
-    return in_order(part.split for part in find_parts(path))
+    return in_order(part.split for part in survey(path).parts)
 
 
 def _select(parts: list[Part], split: str | None, path: object) -> list[Part]:

@@ -2,35 +2,29 @@
 
 import csv
 import re
-from functools import partial
 from pathlib import Path
 from typing import TypeAlias
 
-from fasthough.io.annotations.csv_header import Header, find_header
+from fasthough.io.annotations.csv_header import Header, find_header, has_box_rows
 from fasthough.io.annotations.documents import naming, read_text
-from fasthough.io.annotations.records import (
-    Box,
-    Contents,
-    Part,
-    Record,
-    Units,
-    class_name,
-    flag,
-    from_outline,
-    stored_size,
-    text,
-)
-from fasthough.io.annotations.splits import canonical, split_named_by
+from fasthough.io.annotations.records import Box, Part, Record
+from fasthough.io.annotations.shapes import NOWHERE, Shape, from_two_corners
+from fasthough.io.annotations.splits import canonical, parts_by_split, split_named_by
+from fasthough.io.annotations.values import class_name, flag, number, stored_size, text
 
 Rows: TypeAlias = dict[int, list[str]]  # cells by line number
 
 SUFFIXES = (".csv", ".tsv")
 _BLANKS = ("", "na", "nan", "null", "none", "background")
-_LARGEST_FRACTION = 1.5  # A box may cross the border.
+_NO_HEADER = (
+    "found no header that names an image column and a box, such as "
+    "filename,label,xmin,ymin,xmax,ymax"
+)
 
 
 def recognises(data: bytes) -> bool:
-    return find_header(data.decode("utf-8-sig")[: 1 << 16].splitlines()) is not None
+    lines = data.decode("utf-8-sig")[: 1 << 16].splitlines()
+    return find_header(lines) is not None or has_box_rows(lines)
 
 
 def parts(path: Path, split: str | None) -> list[Part]:
@@ -38,10 +32,7 @@ def parts(path: Path, split: str | None) -> list[Part]:
     with naming(path):
         lines = re.split(r"\r\n?|\n", read_text(path))
         if not (header := find_header(lines)):
-            raise ValueError(
-                "found no header that names an image column and a box, such as "
-                "filename,label,xmin,ymin,xmax,ymax"
-            )
+            raise ValueError(_NO_HEADER)
         rows = _rows(lines, header)
         _settle_decimal_marks(rows, header)
         notes: list[str] = []
@@ -49,10 +40,9 @@ def parts(path: Path, split: str | None) -> list[Part]:
         if label is not None and label not in header.labels:
             notes.append(f"{path}: took the column {header.names[label]!r} as the class")
         records = _records(path, rows, header, label)
-    splits: dict[str | None, list[Record]] = {}
-    for record in records:
-        splits.setdefault(record.split if header.split else split, []).append(record)
-    return [Part(name, partial(Contents, members, notes)) for name, members in splits.items()]
+    if header.line < 0:
+        notes.append(f"{path}: has no header, and was read as {','.join(header.names)}")
+    return parts_by_split(((one.subset if header.split else split, one) for one in records), notes)
 
 
 def _rows(lines: list[str], header: Header) -> Rows:
@@ -114,22 +104,35 @@ def _records(path: Path, rows: Rows, header: Header, label: int | None) -> list[
             split = canonical(row[header.split[0]]) or None if header.split else file_split
             if (record := records.get((image, split))) is None:
                 size = stored_size(*(row[at] for at in header.size)) if header.size else None
-                record = records[image, split] = Record(path, image, size=size, split=split)
+                record = records[image, split] = Record(path, image, size=size, subset=split)
             name, cells = (
                 "" if label is None else class_name(row[label]),
                 [row[at] for at in header.box],
             )
             if all(cell.lower() in _BLANKS for cell in cells):
                 if name.lower() not in _BLANKS:  # With no class either, it is a background image.
-                    record.boxes.append(Box(name, from_outline([])))
+                    record.boxes.append(Box(name, NOWHERE))
             else:
                 ignored = any(flag(row[at]) for at in header.flags)
-                record.boxes.append(Box(name, header.to_corners(cells), ignored))
+                record.boxes.append(Box(name, _shape(row, header), ignored))
         except ValueError as error:
             raise ValueError(f"line {line}: {error}") from None
-
-    values = (value for record in records.values() for box in record.boxes for value in box.corners)
-    if not any(value > _LARGEST_FRACTION for value in values):
-        for record in records.values():
-            record.units = Units.FRACTIONS
     return list(records.values())
+
+
+def _shape(row: list[str], header: Header) -> Shape:
+    cells = [row[at] for at in header.box]
+    for at in header.angle:
+        if row[at].lower() not in _BLANKS and number(row[at].replace(",", ".")):
+            raise ValueError(
+                f"tools differ on the unit, direction and pivot of {header.names[at]!r}; give "
+                "corners as x1,y1,...,x4,y4, or rename the column if the boxes are upright"
+            )
+    if cells[4:] and not any(cells[4:]):  # an upright box among turned ones
+        return from_two_corners(cells[:4])
+    shape = header.to_shape(cells)
+    if header.line < 0 and len(cells) == 4:
+        first, last = shape.points
+        if last.real < first.real or last.imag < first.imag:
+            raise ValueError(f"these are not x1,y1,x2,y2, and {_NO_HEADER}")
+    return shape

@@ -1,7 +1,8 @@
 """Parsers with limits, and errors that name their file."""
 
 import json
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
@@ -12,10 +13,13 @@ MAX_BYTES = {".json": 1 << 30, ".yaml": 1 << 20, ".yml": 1 << 20}
 MAX_OTHER_BYTES = 1 << 27
 MAX_NESTING = 64
 
+_START_BYTES = 1 << 14
+_NAMES_SHOWN = 12
+
 Row = TypeVar("Row")
 
 # What walking a well-formed document of the wrong structure raises.
-_MISSHAPEN = (AttributeError, LookupError, TypeError)
+_MISSHAPEN = (AttributeError, LookupError, OverflowError, TypeError)
 
 
 @contextmanager
@@ -62,6 +66,25 @@ def read_text(path: Path) -> str:
     return read_bytes(path).decode("utf-8-sig")
 
 
+def read_start(path: Path) -> str:
+    """Enough of a file to tell what it is, even if it turns out not to be text."""
+    if not path.is_file():
+        return ""
+    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(_START_BYTES)
+    return ""
+
+
+def read_rows(path: Path, read: Callable[[list[str]], Row | None]) -> list[Row]:
+    """What `read` makes of the fields on each line, apart from blank lines and comments."""
+
+    def row(line: str) -> Row | None:
+        fields = re.split(r"(?:^|\s)#", line, maxsplit=1)[0].split()
+        return read(fields) if fields else None
+
+    return read_each(read_text(path).splitlines(), "line", row)
+
+
 def read_lines(path: Path) -> list[str]:
     """The lines that are not blank, stripped."""
     with naming(path):
@@ -100,6 +123,12 @@ def root_tag(xml: bytes) -> str:
     with suppress(StopIteration):
         parser.Parse(xml.lstrip(), True)
     return tags[0]
+
+
+def listed(names: Sequence[str]) -> str:
+    """The first few, for a message."""
+    more = f" and {len(names) - _NAMES_SHOWN} more" if names[_NAMES_SHOWN:] else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more
 
 
 def _cause(error: Exception) -> str:

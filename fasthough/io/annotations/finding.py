@@ -1,27 +1,46 @@
 """Find files whose stored paths are stale, absolute, from Windows or in another letter case."""
 
 import os
+import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
 
 from fasthough.io.annotations.records import Record
 from fasthough.io.annotations.splits import IMAGE_FOLDERS, LABEL_FOLDERS, split_named_by
-from fasthough.io.images import IMAGE_SUFFIXES
+from fasthough.io.images import IMAGE_SUFFIXES, UNREADABLE_SUFFIXES
+
+PICTURE_SUFFIXES = IMAGE_SUFFIXES | UNREADABLE_SUFFIXES
 
 _LONGEST_TAIL = 16
+_MASK_FOLDER = re.compile(r"(?i)masks?|segmentation(class|object)\w*")
+_MASK_STEM = re.compile(r"(?i)[-_.]mask$")
+_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)")  # Label Studio's
 
 
 def steps_of(stored: str) -> tuple[str, ...]:
-    """The folders and name in a path written on any system."""
-    return PurePosixPath(stored.replace("\\", "/")).parts
+    """The folders and name in a path written on any system. A root ends in a slash."""
+    path = stored.replace("\\", "/")
+    if root := re.match(r"[A-Za-z]:/|//[^/]+/[^/]+/", path):  # a drive, or a share
+        return root[0], *PurePosixPath(path[root.end() :].lstrip("/")).parts
+    return PurePosixPath(path).parts
 
 
 def tails(steps: Sequence[str]) -> list[Sequence[str]]:
     """The ways that a path can end, longest first."""
-    return [steps[-length:] for length in range(min(len(steps), _LONGEST_TAIL), 0, -1)]
+    return [steps[at:] for at in range(len(steps)) if not at or len(steps) - at <= _LONGEST_TAIL]
+
+
+def is_picture(name: str) -> bool:
+    return f".{name.rpartition('.')[2].lower()}" in PICTURE_SUFFIXES and "." in name
+
+
+def is_mask(image: Path) -> bool:
+    """Whether its name or folder says that an image is a mask, and no photograph."""
+    is_so_named = _MASK_FOLDER.fullmatch(image.parent.name) or _MASK_STEM.search(image.stem)
+    return bool(is_so_named) and not _is_jpeg(image.name)
 
 
 def folded(name: str) -> str:
@@ -39,9 +58,17 @@ class Finder:
 
     def follow(self, folder: Path, steps: Sequence[str]) -> Path | None:
         """What lies at these steps from a folder, if anything."""
+        if steps and steps[0].endswith("/"):
+            root = Path(steps[0])
+            # To look at another machine's share would hand it the user's Windows login.
+            if not root.anchor or (root.drive.startswith("\\") and root.drive != folder.drive):
+                return None
+            if os.path.exists(whole := root.joinpath(*steps[1:])):  # noqa: PTH110 (never raises)
+                return Path(os.path.normpath(whole))
+            folder, steps = root, steps[1:]
         for step in steps:
-            if step in ("/", ".."):
-                folder = Path("/") if step == "/" else folder.parent
+            if step == "..":
+                folder = folder.parent
             elif name := _choose(folder, step, self._names(folder).get(folded(step), [])):
                 folder /= name
             else:
@@ -51,25 +78,57 @@ class Finder:
     def image_of(self, record: Record) -> Path | None:
         if isinstance(record.image, Path):
             return record.image
-        return next(filter(None, self._candidates(record, record.image)), None)
+        found = filter(None, self._candidates(record, record.image))
+        if not (image := _photograph(found) if record.namesake else next(found, None)):
+            return None
+        if record.image and is_mask(image) and not _is_named(image, record.image):
+            return None  # All that is left of the image is its mask.
+        if image.suffix.lower() in UNREADABLE_SUFFIXES:  # A converted copy may lie beside it.
+            return self._with_stem(image.parent, image.stem)
+        return image
+
+    def namesake_of(self, file: Path) -> Path | None:
+        """An image that is named like a file, in the usual places."""
+        return _photograph(
+            place / name
+            for place in self._places(file.parent, None)
+            for name in _likeliest(self._images(place).get(folded(file.stem), []))
+        )
+
+    def is_second_best(self, image: Path) -> bool:
+        """Whether another image of the same stem beside it is more likely the labelled one."""
+        return image.name not in _likeliest(self._images(image.parent)[folded(image.stem)])
 
     def _candidates(self, record: Record, stored: str) -> Iterator[Path | None]:
-        places = self._places(record.source.parent, record.split)
+        places = self._places(record.source.parent, record.subset)
         steps = steps_of(stored)
-        if record.namesake:  # Files get renamed in pairs, and the name inside is left behind.
-            stem, suffix = record.source.stem, PurePosixPath(*steps[-1:]).suffix
-            yield from (self._image_with_stem(place, stem, stem + suffix) for place in places)
+        *folders, name = steps or [""]
+        # Files get renamed in pairs, and the name inside is left behind. But a namesake with
+        # another suffix may be a mask, so the stored name comes before that.
+        namesake = record.source.stem + PurePosixPath(name).suffix
+        if record.namesake:
+            nearby = [step for step in folders if not step.endswith("/")]
+            yield from self._files([*nearby, namesake], places)
+        yield from self._files(steps, places)
+        if record.namesake:
+            yield from (self._with_stem(place, record.source.stem) for place in places)
+        for *above, last in tails(steps):  # The suffix was left off, or has changed since.
+            for folder in filter(None, (self.follow(place, above) for place in places)):
+                yield self._with_stem(folder, last)
+                yield self._with_stem(folder, _image_stem(last))
+        if (original := _UPLOAD_PREFIX.sub("", name)) != name:
+            yield from self._files([*folders, original], places)
+
+    def _files(self, steps: Sequence[str], places: list[Path]) -> Iterator[Path]:
         for tail in tails(steps):
             for place in places:
                 if (path := self.follow(place, tail)) and path.is_file():
                     yield path
-        for *folders, name in tails(steps):  # The suffix was left off, or has changed since.
-            for folder in filter(None, (self.follow(place, folders) for place in places)):
-                yield self._image_with_stem(folder, name, name)
-                yield self._image_with_stem(folder, _image_stem(name), name)
 
-    def _image_with_stem(self, folder: Path, stem: str | None, preferred: str) -> Path | None:
-        name = _choose(folder, preferred, self._images(folder).get(folded(stem or ""), []))
+    def _with_stem(self, folder: Path, stem: str | None) -> Path | None:
+        names = _likeliest(self._images(folder).get(folded(stem or ""), []))
+        exact = [name for name in names if _image_stem(name) == stem]
+        name = _choose(folder, stem or "", exact or names)
         return folder / name if name else None
 
     def _images_by_stem(self, folder: Path) -> dict[str, list[str]]:
@@ -79,7 +138,7 @@ class Finder:
                 images.setdefault(stem, []).extend(names)
         return images
 
-    def _usual_places(self, folder: Path, split: str | None) -> list[Path]:
+    def _usual_places(self, folder: Path, subset: str | None) -> list[Path]:
         """Where the images of an annotation file in this folder may be, likeliest first."""
         images: list[Sequence[str]] = [(name,) for name in IMAGE_FOLDERS]
         routes = [(folder, steps) for steps in [(), *images]]
@@ -91,11 +150,17 @@ class Finder:
 
         places: list[Path | None] = []
         for place in filter(None, (self.follow(*route) for route in routes)):
-            for names in self._names(place).values() if split else ():
-                if split_named_by(names[0]) == split and (inner := place / names[0]).is_dir():
-                    places += [inner, *(self.follow(inner, steps) for steps in images)]
+            for inner in self._subset_folders(place, subset) if subset else ():
+                places += [inner, *(self.follow(inner, steps) for steps in images)]
             places.append(place)
         return list(dict.fromkeys(filter(None, places)))
+
+    def _subset_folders(self, place: Path, subset: str) -> list[Path]:
+        names = [names[0] for names in self._names(place).values()]
+        same = [name for name in names if folded(name) == folded(subset)]
+        split = split_named_by(subset)
+        alike = [name for name in names if split and split_named_by(name) == split]
+        return [place / name for name in same + alike if (place / name).is_dir()]
 
 
 def _names_in(folder: Path) -> dict[str, list[str]]:
@@ -107,8 +172,33 @@ def _names_in(folder: Path) -> dict[str, list[str]]:
 
 
 def _image_stem(name: str) -> str | None:
-    stem, _, suffix = name.rpartition(".")
-    return stem if f".{suffix.lower()}" in IMAGE_SUFFIXES else None
+    return name.rpartition(".")[0] if is_picture(name) else None
+
+
+def _photograph(images: Iterable[Path]) -> Path | None:
+    """The first image that is unlikely to be a mask, else the first. Masks are kept with labels."""
+    first = None
+    for image in images:
+        is_with_labels = image.parent.name.lower() in LABEL_FOLDERS and not _is_jpeg(image.name)
+        if not (is_with_labels or is_mask(image)):
+            return image
+        first = first or image
+    return first
+
+
+def _is_named(image: Path, stored: str) -> bool:
+    """Apart from being renamed, which keeps the suffix."""
+    return not is_picture(stored) or stored.lower().endswith(image.suffix.lower())
+
+
+def _is_jpeg(name: str) -> bool:
+    return name.lower().endswith((".jpg", ".jpeg"))
+
+
+def _likeliest(names: list[str]) -> list[str]:
+    """Of images with one stem: those that can be read and, as no mask is one, the JPEGs."""
+    readable = [name for name in names if PurePosixPath(name).suffix.lower() in IMAGE_SUFFIXES]
+    return list(filter(_is_jpeg, readable)) or readable or names
 
 
 def _choose(folder: Path, wanted: str, names: list[str]) -> str | None:

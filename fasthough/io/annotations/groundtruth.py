@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
-from fasthough.io.annotations.documents import naming, read_each, read_text
+from fasthough.io.annotations.documents import naming, read_rows
 from fasthough.io.annotations.finding import folded
-from fasthough.io.annotations.records import Box, Contents, Part, Record, Units, from_corners
+from fasthough.io.annotations.records import Box, Contents, Part, Record, Units
+from fasthough.io.annotations.shapes import from_two_corners
 from fasthough.io.annotations.splits import parts_by_folder
 from fasthough.io.images import IMAGE_SUFFIXES, list_files, list_images
 
@@ -39,9 +40,5 @@ def parts(root: Path, files: list[Path]) -> list[Part]:
 
 
 def _boxes(path: Path, label: str) -> list[Box]:
-    def box(line: str) -> Box | None:
-        fields = line.partition("#")[0].split()
-        return Box(label, from_corners(fields)) if fields else None
-
     with naming(path):
-        return read_each(read_text(path).splitlines(), "line", box)
+        return read_rows(path, lambda fields: Box(label, from_two_corners(fields)))

@@ -4,17 +4,10 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from fasthough.io.annotations.documents import naming, read_each, read_xml
-from fasthough.io.annotations.records import (
-    Box,
-    Contents,
-    Record,
-    class_name,
-    flag,
-    from_corner_and_sides,
-    stored_size,
-    text,
-)
+from fasthough.io.annotations.records import Box, Contents, Record
+from fasthough.io.annotations.shapes import from_corner_and_sides
 from fasthough.io.annotations.splits import split_named_by
+from fasthough.io.annotations.values import class_name, flag, stored_size, text
 
 ROOT_TAG = "dataset"
 
@@ -25,7 +18,7 @@ def read(path: Path) -> Contents:
     def record(image: Element) -> Record:
         boxes = read_each(image.findall("box"), "box", _box)
         size = stored_size(image.get("width"), image.get("height"))
-        return Record(path, text(image.attrib["file"]), boxes, size=size, split=split)
+        return Record(path, text(image.attrib["file"]), boxes, size=size, subset=split)
 
     with naming(path):
         # dlib declares ISO-8859-1 at the top of every file, and then writes UTF-8.
@@ -34,6 +27,6 @@ def read(path: Path) -> Contents:
 
 
 def _box(box: Element) -> Box:
-    corners = from_corner_and_sides(box.attrib[name] for name in ("left", "top", "width", "height"))
+    shape = from_corner_and_sides(box.attrib[name] for name in ("left", "top", "width", "height"))
     ignored = flag(box.get("ignore")) or flag(box.get("difficult"))
-    return Box(class_name(box.findtext("label") or box.get("label")), corners, ignored)
+    return Box(class_name(box.findtext("label") or box.get("label")), shape, ignored)

@@ -1,25 +1,27 @@
 """LabelMe: a JSON file of shapes for each image."""
 
-import math
+import base64
+import hashlib
+import tempfile
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from fasthough.io.annotations.documents import naming, read_each, read_json
-from fasthough.io.annotations.records import (
-    Box,
-    Contents,
-    Record,
-    class_name,
-    flag,
-    from_centre_and_sides,
-    from_corners,
-    from_outline,
-    stored_size,
-    text,
+from fasthough.io.annotations.finding import is_picture, steps_of
+from fasthough.io.annotations.records import Box, Contents, Record, no_outline, whole_objects
+from fasthough.io.annotations.rectangles import is_turned_rectangle
+from fasthough.io.annotations.shapes import (
+    Shape,
+    from_ellipse,
+    from_four_corners,
+    from_polygon,
+    from_two_corners,
+    upright,
 )
+from fasthough.io.annotations.values import IGNORE_FLAGS, class_name, flag, stored_size, text
 
 _WITHOUT_EXTENT = ("point", "points", "line", "linestrip")
-_IGNORE_FLAGS = ("difficult", "ignore", "iscrowd")
 
 
 def recognises(data: bytes) -> bool:
@@ -32,25 +34,55 @@ def read(files: list[Path]) -> Contents:
 
 
 def _record(path: Path, notes: list[str]) -> Record:
-    def box(shape: Any) -> Box | None:
-        label, kind = class_name(shape.get("label")), text(shape.get("shape_type"))
+    def box(entry: Any) -> Box | None:
+        label, kind = class_name(entry.get("label")), text(entry.get("shape_type"))
         if kind in _WITHOUT_EXTENT:
-            notes.append(f"{path}: dropped the {label} {kind}, which outlines no object")
+            notes.append(no_outline(path, label, kind))
             return None
-        values = [value for x, y in shape["points"] for value in (x, y)]
-        if kind == "circle":
-            x, y, rim_x, rim_y = from_corners(values)
-            diameter = 2 * math.hypot(rim_x - x, rim_y - y)
-            corners = from_centre_and_sides([x, y, diameter, diameter])
-        else:
-            corners = from_outline(values)
+        shape = _shape(kind, [value for x, y in entry["points"] for value in (x, y)])
         if label == "__ignore__":
-            return Box("", corners, ignored=True)
-        marks = shape | (shape.get("flags") or {})
-        return Box(label, corners, any(flag(marks.get(name)) for name in _IGNORE_FLAGS))
+            return Box("", shape, ignored=True)
+        marks = entry | (entry.get("flags") or {})
+        ignored = any(flag(marks.get(name)) for name in IGNORE_FLAGS)
+        return Box(label, shape, ignored, text(entry.get("group_id")))
 
     with naming(path):
         document = read_json(path)
-        boxes = read_each(document["shapes"], "shape", box)
+        boxes = whole_objects(read_each(document["shapes"], "shape", box))
         size = stored_size(document.get("imageWidth"), document.get("imageHeight"))
-        return Record(path, text(document.get("imagePath")), boxes, size=size, namesake=True)
+        image = text(document.get("imagePath"))
+        unpack = partial(_unpack, path, image) if document.get("imageData") else None
+        return Record(path, image, boxes, size=size, namesake=True, unpack=unpack)
+
+
+def _shape(kind: str, values: list[object]) -> Shape:
+    if kind == "circle":
+        centre, rim = from_two_corners(values).points
+        return from_ellipse([centre.real, centre.imag, abs(rim - centre), abs(rim - centre)])
+    if kind in ("oriented_rectangle", "rotation"):  # The second is X-AnyLabeling's name.
+        return from_four_corners(values)
+    polygon = from_polygon(values)
+    if kind == "rectangle":
+        return (
+            from_four_corners(values) if is_turned_rectangle(polygon.points) else upright(polygon)
+        )
+    return polygon
+
+
+def _unpack(path: Path, stored: str) -> Path:
+    """Write out the image that a file holds, for as long as this process runs."""
+    with naming(path):
+        data = base64.b64decode(read_json(path)["imageData"])
+        folder = Path(_scratch().name, hashlib.sha256(bytes(path) + data).hexdigest()[:32])
+        folder.mkdir(parents=True, exist_ok=True)
+        suffix = Path(steps_of(stored)[-1]).suffix if is_picture(stored) else ".png"
+        if not (image := folder / (path.stem + suffix)).exists():
+            with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
+                draft.write(data)
+            Path(draft.name).replace(image)
+        return image
+
+
+@cache
+def _scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="fasthough-")

@@ -1,30 +1,32 @@
 """What a reader finds in a file, before any image is looked at."""
 
-import math
-import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-Corners: TypeAlias = tuple[float, float, float, float]
-
-MAX_NAME_LENGTH = 1024
+from fasthough.io.annotations.shapes import Shape, union
+from fasthough.io.annotations.values import Size
 
 
 class Units(Enum):
     EDGES = auto()  # pixel edges, from 0
-    PIXELS = auto()  # the first and last pixel inside the box, from 1
+    PIXELS = auto()  # the same, but an upright box gives its first and last pixel, from 1
     FRACTIONS = auto()  # of the upright image
 
 
 class Box(NamedTuple):
-    """A box as written: perhaps unlabelled, empty, or with its corners swapped."""
+    """A box as written: perhaps unlabelled, empty, or with its corners swapped.
+
+    Attributes:
+        group: what the pieces of one object share, as when something in front divides it.
+    """
 
     label: str
-    corners: Corners
+    shape: Shape
     ignored: bool = False
+    group: str = ""
 
 
 @dataclass
@@ -35,18 +37,22 @@ class Record:
         source: the annotation file.
         image: the image's path as stored, which may be stale; a `Path` is known to be right.
         size: the width and height that the file gives the image.
-        split: the split whose folder may hold the image.
+        subset: the split, or other name, of a folder that may hold the image.
         namesake: whether the format names each annotation file after its image.
+        shown_upright: whether the tool is known to apply EXIF orientation before it shows an image.
+        unpack: writes out the copy of the image that the annotation file holds.
     """
 
     source: Path
     image: str | Path
     boxes: list[Box] = field(default_factory=list)
     units: Units = Units.EDGES
-    size: tuple[float, float] | None = None
+    size: Size | None = None
     image_id: int | str | None = None
-    split: str | None = None
+    subset: str | None = None
     namesake: bool = False
+    shown_upright: bool = False
+    unpack: Callable[[], Path] | None = None
 
 
 @dataclass
@@ -56,7 +62,7 @@ class Contents:
     records: list[Record]
     notes: list[str] = field(default_factory=list)
     classes: Sequence[str] = ()
-    category_ids: dict[str, int] = field(default_factory=dict)
+    category_ids: dict[str, int | str] = field(default_factory=dict)
 
 
 class Part(NamedTuple):
@@ -67,72 +73,18 @@ class Part(NamedTuple):
     repeats: bool = False  # Its images are in another part too, so it is read only when named.
 
 
-def numbers(values: Iterable[object]) -> list[float]:
-    return [number(value) for value in values]
+def whole_objects(boxes: Iterable[Box]) -> list[Box]:
+    """The boxes, with those of one group and class joined."""
+    objects: dict[Hashable, list[Box]] = {}
+    for position, box in enumerate(boxes):
+        key = (box.group, box.label, box.ignored) if box.group else position
+        objects.setdefault(key, []).append(box)
+    return [
+        pieces[0]._replace(shape=union([piece.shape for piece in pieces]))
+        for pieces in objects.values()
+    ]
 
 
-def number(value: object) -> float:
-    try:
-        return float(value)  # type: ignore[arg-type]
-    except (TypeError, ValueError, OverflowError):
-        raise ValueError(f"expected a number, found {value!r:.40}") from None
-
-
-def text(value: object) -> str:
-    """A name, which a file may have left out, padded, or written as a number."""
-    if isinstance(value, list | dict):
-        raise ValueError(f"expected a name, found a {type(value).__name__}")
-    name = "" if value is None else str(value).strip()
-    if len(name) > MAX_NAME_LENGTH:  # In an array of labels, each takes the room of the longest.
-        raise ValueError(f"{name[:20]!r}... is over the limit of {MAX_NAME_LENGTH} characters")
-    return name
-
-
-def class_name(value: object) -> str:
-    """One spelling for names that look the same, which would otherwise be two classes."""
-    return " ".join(unicodedata.normalize("NFC", text(value)).split())
-
-
-def flag(value: object) -> bool:
-    word = text(value).lower()
-    if word in ("", "0", "0.0", "false", "no", "n", "f", "unspecified"):
-        return False
-    if word in ("1", "1.0", "true", "yes", "y", "t"):
-        return True
-    raise ValueError(f"expected 0 or 1, found {value!r:.40}")
-
-
-def stored_size(width: object, height: object) -> tuple[float, float] | None:
-    """The size that a file gives its image. Tools leave it blank or zero when they do not know."""
-    try:
-        size = number(width), number(height)
-    except ValueError:
-        return None
-    return size if all(0 < side < math.inf for side in size) else None
-
-
-def from_corners(values: Iterable[object]) -> Corners:
-    found = numbers(values)
-    if len(found) != 4:
-        raise ValueError(f"a box needs 4 numbers, found {len(found)}")
-    return found[0], found[1], found[2], found[3]
-
-
-def from_corner_and_sides(values: Iterable[object]) -> Corners:
-    x, y, width, height = from_corners(values)
-    return x, y, x + width, y + height
-
-
-def from_centre_and_sides(values: Iterable[object]) -> Corners:
-    x, y, width, height = from_corners(values)
-    return x - width / 2, y - height / 2, x + width / 2, y + height / 2
-
-
-def from_outline(values: Iterable[object]) -> Corners:
-    """The bounds of `x, y, x, y, ...`."""
-    found = numbers(values)
-    if len(found) % 2:
-        raise ValueError(f"an outline needs pairs of numbers, found {len(found)} numbers")
-    if not found or math.isnan(sum(found)):
-        return math.nan, math.nan, math.nan, math.nan
-    return min(found[::2]), min(found[1::2]), max(found[::2]), max(found[1::2])
+def no_outline(path: Path, label: str, kind: str) -> str:
+    """The note on a point, a line or the like."""
+    return f"{path}: dropped the {label} {kind}, which outlines no object"

@@ -1,131 +1,137 @@
-"""Turn records into samples: find each image, and put its boxes in its upright pixels."""
+"""Turn records into samples, with their boxes in the pixels of the upright image."""
 
-import math
-from collections.abc import Container, Iterable
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from fasthough.data.arrays import Floats, Names
 from fasthough.data.dataset import DEFAULT_LABEL, Sample
-from fasthough.io.annotations.finding import Finder, folded, steps_of
-from fasthough.io.annotations.records import Box, Corners, Record, Units
-from fasthough.io.images import Header, read_header
+from fasthough.io.annotations.frames import Frame, frames_of
+from fasthough.io.annotations.pairing import labelled_twice
+from fasthough.io.annotations.records import Record, Units
+from fasthough.io.annotations.rectangles import CrossedCorners, rectangle_of
+from fasthough.io.annotations.shapes import Kind, Shape, upright
+from fasthough.io.images import UNREADABLE_SUFFIXES, Header, read_header
 
-_MISSING_SHOWN = 5
-
-
-def by_image(records: Iterable[Record], finder: Finder) -> dict[Path, Record]:
-    """One record for each image file.
-
-    Raises:
-        FileNotFoundError: naming the images that are nowhere to be found.
-    """
-    found: dict[Path, Record] = {}
-    missing = []
-    for record in records:
-        if (image := finder.image_of(record)) is None:
-            missing.append(record)
-        elif (earlier := found.get(image)) is None:
-            found[image] = replace(record, boxes=list(record.boxes))
-        elif _entry(earlier) == _entry(record):
-            earlier.boxes += record.boxes
-        else:
-            raise ValueError(
-                f"{image} is labelled twice: as {str(earlier.image)!r} in {earlier.source}, "
-                f"and as {str(record.image)!r} in {record.source}"
-            )
-    if missing:
-        names = [f"{record.image or record.source.stem!r:.200}" for record in missing]
-        more = f" and {len(names) - _MISSING_SHOWN} more" if names[_MISSING_SHOWN:] else ""
-        raise FileNotFoundError(
-            f"{missing[0].source}: cannot find the image {', '.join(names[:_MISSING_SHOWN])}{more}"
-            "; images belong beside the annotations, or in images/ or JPEGImages/"
-        )
-    return found
+_AGREEMENT = 2  # pixels: what rounding, and counting from 0 or 1, leave between two formats
 
 
-def make_sample(
-    image: Path, record: Record, classes: Container[str] | None, notes: list[str]
-) -> Sample | None:
-    """The sample, if its boxes can be placed. What is dropped or changed is added to `notes`."""
+class _Placed(NamedTuple):
+    label: str
+    xyxy: tuple[float, float, float, float]
+    corners: Sequence[complex] = ()
 
-    def note(message: str) -> None:
-        notes.append(f"{record.source}: {image.name}: {message}")
 
+def make_samples(
+    records: dict[Path, list[Record]], classes: Container[str] | None, notes: list[str]
+) -> list[Sample]:
+    """The images whose boxes can be placed. What is dropped or changed is added to `notes`."""
+    labelled = [(image, record) for image, own in records.items() for record in own]
+    samples: dict[Path, Sample] = {}
+    for (image, record), frame in zip(labelled, _frames(labelled), strict=True):
+        remarks = [frame.remark] if frame.remark else []
+        if frame.usable:
+            sample = _sample(image, record, frame, classes, remarks)
+            if (earlier := samples.setdefault(image, sample)) is not sample:
+                if not _agree(earlier, sample):
+                    raise labelled_twice(image, records[image][0], record)
+                remarks = [f"passed over, as {records[image][0].source.name} has the same boxes"]
+        notes += (f"{record.source}: {image.name}: {remark}" for remark in remarks)
+    if any(box.shape.kind is not Kind.UPRIGHT for _, record in labelled for box in record.boxes):
+        return list(samples.values())
+    return [replace(sample, corners=None) for sample in samples.values()]
+
+
+def _frames(labelled: list[tuple[Path, Record]]) -> list[Frame]:
+    headers = [(record, _header(image, record)) for image, record in labelled]
+    measured = iter(frames_of([(one, head) for one, head in headers if isinstance(head, Header)]))
+    return [next(measured) if isinstance(head, Header) else head for _, head in headers]
+
+
+def _header(image: Path, record: Record) -> Header | Frame:
+    """The image's header or, where it has none, the frame to make do with."""
     try:
-        header = read_header(image)
-    except ValueError as error:  # Whoever decodes the image reports it, and can carry on.
+        return read_header(image)
+    except ValueError as error:
+        if image.suffix.lower() in UNREADABLE_SUFFIXES:
+            return Frame(remark="left out, as its format is not read; convert it", usable=False)
         if record.units is Units.FRACTIONS:
-            note(f"left out, since its boxes need its size ({error})")
-            return None
-        header = None
-    size = header[:2] if header else record.size or (math.inf, math.inf)
-    turned = header if header and _labelled_before_turning(record, header) else None
-    if turned:
-        note("turned the boxes to follow the image's EXIF orientation")
-    elif record.size and record.size != size:
-        note("labelled at {:g} x {:g}, but the image is {} x {}".format(*record.size, *size))
+            return Frame(remark=f"left out, since its boxes need its size ({error})", usable=False)
+        # Whoever decodes the image reports it, and can carry on.
+        return Frame(record.size) if record.size else Frame()
 
-    objects: list[Box] = []
-    regions: list[Box] = []
+
+def _sample(
+    image: Path, record: Record, frame: Frame, classes: Container[str] | None, remarks: list[str]
+) -> Sample:
+    objects: dict[object, _Placed] = {}
+    regions: list[_Placed] = []
     lost: dict[str, bool] = {}  # for each class that lost a box, whether it could be anywhere
-    for written, corners, ignored in record.boxes:
-        label = written or ("" if ignored else DEFAULT_LABEL)
+    repeats = 0
+    for box in record.boxes:
+        label = box.label or ("" if box.ignored else DEFAULT_LABEL)
         if label and classes is not None and label not in classes:
             continue
         try:
-            placed = _placed(corners, record.units, size, turned)
+            placed = _placed(label, box.shape, record.units, frame)
         except ValueError as fault:
-            where = ", ".join(f"{value:g}" for value in corners)
-            note(f"dropped the {label or 'ignored'} box ({where}), which {fault}")
-            lost[label] = lost.get(label) or not math.isfinite(sum(corners))
-        else:
-            (regions if ignored else objects).append(Box(label, placed))
-    if header:  # An object whose box was lost must not be learned as background.
+            where = ", ".join(f"{at.real:g}, {at.imag:g}" for at in box.shape.points[:4])
+            remarks.append(f"dropped the {label or 'ignored'} box ({where}), which {fault}")
+            if isinstance(fault, CrossedCorners):
+                regions.append(_placed(label, upright(box.shape), Units.EDGES, frame))
+            else:
+                lost[label] = lost.get(label) or not box.shape.is_finite
+            continue
+        if box.ignored:
+            regions.append(placed)
+        elif objects.setdefault(_identity(placed), placed) is not placed:
+            repeats += 1
+    if repeats:
+        remarks.append(f"dropped {repeats} duplicate box(es)")
+    if frame.size != Frame().size:  # An object whose box was lost must not become background.
         unsafe = [label for label, anywhere in lost.items() if label and (anywhere or not objects)]
-        regions += [Box(label, (0, 0, header.width, header.height)) for label in unsafe]
-    return Sample(image, *_arrays(objects), *_arrays(regions), record.image_id)
+        regions += [_Placed(label, (0, 0, *frame.size)) for label in unsafe]
+    kept = list(objects.values())
+    corners = np.array([box.corners for box in kept], np.complex128).view(np.float64)
+    return Sample(
+        image, *_arrays(kept), *_arrays(regions), record.image_id, corners.reshape(-1, 4, 2)
+    )
 
 
-def _entry(record: Record) -> tuple[Path, tuple[str, ...]]:
-    return record.source, steps_of(folded(str(record.image)))
-
-
-def _labelled_before_turning(record: Record, header: Header) -> bool:
-    width, height, orientation = header
-    on_its_side = orientation >= 5 and width != height and record.size == (height, width)
-    return on_its_side and record.units is not Units.FRACTIONS
-
-
-def _placed(
-    corners: Corners, units: Units, size: tuple[float, float], turned: Header | None
-) -> Corners:
-    """Ordered pixel edges inside the upright image. A ValueError says why there are none."""
-    if not math.isfinite(sum(corners)):
+def _placed(label: str, shape: Shape, units: Units, frame: Frame) -> _Placed:
+    """A ValueError says why the shape has no place in the image."""
+    if not shape.is_finite:
         raise ValueError("has no finite corners")
-    x1, y1, x2, y2 = corners
-    if x1 == x2 or y1 == y2:
-        raise ValueError("has no area")
-    x1, y1, x2, y2 = min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)
-    width, height = size
-    if units is Units.PIXELS:
-        x1, y1 = x1 - 1, y1 - 1
-    elif units is Units.FRACTIONS:
-        x1, y1, x2, y2 = x1 * width, y1 * height, x2 * width, y2 * height
-    if turned:
-        x1, y1, x2, y2 = y1, x1, y2, x2
-        if turned.orientation in (6, 7):
-            x1, x2 = width - x2, width - x1
-        if turned.orientation in (7, 8):
-            y1, y2 = height - y2, height - y1
-    x1, y1, x2, y2 = max(x1, 0), max(y1, 0), min(x2, width), min(y2, height)
-    if x1 >= x2 or y1 >= y2:
+    if units is Units.PIXELS and shape.kind is Kind.UPRIGHT:
+        first, _, last, _ = rectangle_of(shape)
+        shape = Shape(Kind.UPRIGHT, (first - (1 + 1j), last))
+    shape = frame.place(shape)
+    x1, y1, x2, y2 = shape.bounds
+    width, height = frame.size
+    if x1 >= width or y1 >= height or x2 < 0 or y2 < 0 or x1 < x2 == 0 or y1 < y2 == 0:
         raise ValueError("lies outside the image")
-    return x1, y1, x2, y2
+    xyxy = max(x1, 0), max(y1, 0), min(x2, width), min(y2, height)
+    return _Placed(label, xyxy, rectangle_of(shape))
 
 
-def _arrays(boxes: list[Box]) -> tuple[Floats, Names]:
-    xyxy = np.array([box.corners for box in boxes], np.float64).reshape(-1, 4)
+def _identity(box: _Placed) -> object:
+    """The same for a box that was written twice, from whichever corner."""
+    return box.label, frozenset((round(at.real, 1), round(at.imag, 1)) for at in box.corners)
+
+
+def _agree(first: Sample, second: Sample) -> bool:
+    if sorted(first.labels) != sorted(second.labels):
+        return False
+    gaps = (
+        np.abs(second.xyxy[second.labels == label] - box).max(axis=1).min()
+        for label, box in zip(first.labels, first.xyxy, strict=True)
+    )
+    return all(gap <= _AGREEMENT for gap in gaps)
+
+
+def _arrays(boxes: list[_Placed]) -> tuple[Floats, Names]:
+    xyxy = np.array([box.xyxy for box in boxes], np.float64).reshape(-1, 4)
     return xyxy, np.array([box.label for box in boxes], np.str_)

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from functools import cache, partial
 from pathlib import Path
 
-from fasthough.io.annotations.records import Contents, Part
+from fasthough.io.annotations.records import Contents, Part, Record
 
 IMAGE_FOLDERS = ("images", "jpegimages", "imgs", "img", "data")
-LABEL_FOLDERS = ("annotations", "annotation", "labels", "xml", "xmls")
+LABEL_FOLDERS = ("annotations", "annotation", "labels", "label", "labeltxt", "xml", "xmls")
 
 _STANDARD = ("train", "val", "test")
 _ALIASES = {name: name for name in (*_STANDARD, "trainval")} | {
@@ -23,6 +23,16 @@ _ALIASES = {name: name for name in (*_STANDARD, "trainval")} | {
 def canonical(split: str) -> str:
     name = split.strip().lower()
     return _ALIASES.get(name, name)
+
+
+def is_split(name: str) -> bool:
+    return canonical(name) in _ALIASES
+
+
+def split_of_subset(subset: str | None) -> str | None:
+    """CVAT calls its splits subsets, and puts the images of none in `default`."""
+    name = split_named_by(subset or "") or canonical(subset or "")
+    return None if name in ("", "default") else name
 
 
 def in_order(splits: Iterable[str | None]) -> list[str]:
@@ -45,15 +55,23 @@ def is_layout_folder(name: str) -> bool:
     return name.lower() in IMAGE_FOLDERS + LABEL_FOLDERS or split_named_by(name) is not None
 
 
+def split_below(root: Path, folder: Path) -> str | None:
+    return split_named_by(*folder.parts[len(root.parts) :])
+
+
+def parts_by_split(records: Iterable[tuple[str | None, Record]], notes: list[str]) -> list[Part]:
+    """Group records that have been read already."""
+    groups: dict[str | None, list[Record]] = {}
+    for split, record in records:
+        groups.setdefault(split, []).append(record)
+    return [Part(split, partial(Contents, group, notes)) for split, group in groups.items()]
+
+
 def parts_by_folder(
     root: Path, files: Iterable[Path], read: Callable[[list[Path]], Contents]
 ) -> list[Part]:
     """Group files by the split that their folders below `root` name."""
-
-    @cache
-    def split_of(folder: Path) -> str | None:
-        return split_named_by(*folder.parts[len(root.parts) :])
-
+    split_of = cache(partial(split_below, root))
     groups: dict[str | None, list[Path]] = {}
     for file in files:
         groups.setdefault(split_of(file.parent), []).append(file)

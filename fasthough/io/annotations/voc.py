@@ -1,25 +1,27 @@
-"""Pascal VOC: an XML file for each image, and perhaps lists of them in `ImageSets`."""
+"""Pascal VOC: an XML file for each image, and perhaps lists of them in `ImageSets`.
 
+roLabelImg, CVAT and the LabelMe web tool write their own shapes into the same frame.
+"""
+
+import math
 from functools import partial
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from fasthough.io.annotations.documents import naming, read_each, read_lines, read_xml
 from fasthough.io.annotations.finding import Finder, folded, steps_of, tails
-from fasthough.io.annotations.records import (
-    Box,
-    Contents,
-    Part,
-    Record,
-    Units,
-    class_name,
-    flag,
-    from_corners,
-    from_outline,
-    stored_size,
-    text,
+from fasthough.io.annotations.records import Box, Contents, Part, Record, Units
+from fasthough.io.annotations.shapes import (
+    NOWHERE,
+    Kind,
+    Shape,
+    from_centre_and_sides,
+    from_polygon,
+    from_two_corners,
+    upright,
 )
 from fasthough.io.annotations.splits import canonical, parts_by_folder
+from fasthough.io.annotations.values import class_name, flag, number, stored_size, text
 from fasthough.io.images import list_files
 
 ROOT_TAG = "annotation"
@@ -81,13 +83,27 @@ def _record(path: Path) -> Record:
     return Record(path, image, boxes, Units.PIXELS, size, namesake=True)
 
 
-def _box(element: Element) -> Box:
-    if (bounds := element.find("bndbox")) is not None:
-        written = {child.tag: child.text for child in bounds}
-        corners = from_corners([written[name] for name in ("xmin", "ymin", "xmax", "ymax")])
-    elif (polygon := element.find("polygon")) is not None:
-        corners = from_outline(point.text for point in polygon.iter() if point.tag[0] in "xy")
-    else:
-        corners = from_outline([])
+def _box(element: Element) -> Box | None:
+    if flag(element.findtext("deleted")):
+        return None
     ignored = flag(element.findtext("difficult")) or flag(element.findtext("ignore"))
-    return Box(class_name(element.findtext("name")), corners, ignored)
+    return Box(class_name(element.findtext("name")), _shape(element), ignored)
+
+
+def _shape(element: Element) -> Shape:
+    def values(parent: Element, names: str) -> list[str | None]:
+        written = {child.tag: child.text for child in parent}
+        return [written[name] for name in names.split()]
+
+    if (turned := element.find("robndbox")) is not None:
+        *box, radians = values(turned, "cx cy w h angle")
+        shape = from_centre_and_sides(box).turned(math.degrees(number(radians)))
+        return Shape(Kind.CORNERS, shape.outline)
+    if (bounds := element.find("bndbox")) is not None:
+        shape = from_two_corners(values(bounds, "xmin ymin xmax ymax"))
+        degrees = element.findtext("attributes/attribute[name='rotation']/value")
+        return shape.turned(number(degrees)) if degrees else shape
+    if (polygon := element.find("polygon")) is not None:
+        shape = from_polygon(point.text for point in polygon.iter() if point.tag[0] in "xy")
+        return upright(shape) if text(element.findtext("type")) == "bounding_box" else shape
+    return NOWHERE

@@ -1,4 +1,4 @@
-"""What describes a YOLO data set: `data.yaml`, or a plain list of class names."""
+"""What describes a YOLO data set: `data.yaml`, Darknet's `.data`, or a list of class names."""
 
 import re
 from dataclasses import dataclass, field
@@ -10,16 +10,18 @@ from fasthough.io.annotations.documents import (
     naming,
     read_bytes,
     read_lines,
+    read_start,
     read_text,
 )
-from fasthough.io.annotations.records import class_name, text
 from fasthough.io.annotations.splits import canonical, is_layout_folder
+from fasthough.io.annotations.values import class_name, text
 from fasthough.io.images import list_files
 
 SUFFIXES = (".yaml", ".yml")
 MAX_ALIASES = 16
 
-_NAME_LISTS = ("classes.txt", "labels.txt", "_darknet.labels")
+_NAME_LISTS = ("classes.txt", "labels.txt", "_darknet.labels", "predefined_classes.txt")
+_NAME_SUFFIXES = {".txt", ".names", ".labels"}
 
 
 @dataclass
@@ -29,12 +31,22 @@ class Config:
     names: dict[int, str] = field(default_factory=dict)
     splits: dict[str, list[str]] = field(default_factory=dict)
     base: str = ""
-    has_keypoints: bool = False
+    task: str = ""
 
 
 def recognises(data: bytes) -> bool:
-    keys = set(re.findall(rb"\b(names|train|val)[\"']? *:", data))
-    return b"names" in keys or len(keys) == 2
+    keys = set(re.findall(rb"\b(names|kpt_shape|train|val)[\"']? *:", data))
+    is_only_a_task = re.fullmatch(rb"\W*task *: *\w+\s*", data) is not None
+    return bool(keys & {b"names", b"kpt_shape"}) or len(keys) == 2 or is_only_a_task
+
+
+def is_config(path: Path) -> bool:
+    return path.suffix.lower() in (*SUFFIXES, ".data")
+
+
+def darknet_settings(path: Path) -> dict[str, str]:
+    pairs = (line.partition("=") for line in read_start(path).splitlines())
+    return {key.strip(): value.strip() for key, _, value in pairs if value.strip()}
 
 
 def is_name_list(path: Path) -> bool:
@@ -42,6 +54,8 @@ def is_name_list(path: Path) -> bool:
 
 
 def read_config(path: Path) -> Config:
+    if path.suffix.lower() not in SUFFIXES:  # Darknet's names and lists are found by looking.
+        return Config()
     with naming(path):
         document = _read_yaml(path)
         names = document.get("names") or {}
@@ -56,21 +70,32 @@ def read_config(path: Path) -> Config:
             if canonical(key) in ("train", "val", "test") and value not in ("", "~", "null", [])
         }
         names = {int(index): class_name(name) for index, name in indexed}
-        return Config(names, splits, text(document.get("path")), "kpt_shape" in document)
+        task = "pose" if "kpt_shape" in document else text(document.get("task"))
+        return Config(names, splits, text(document.get("path")), task)
 
 
 def config_near(labels: Path) -> Config:
     """The names given in a folder of labels, or in the folders of the layout above it."""
     for folder in labels, *labels.parents:
-        for file in list_files(folder, {*SUFFIXES, ".txt", ".names", ".labels"}, max_depth=0):
-            is_config = file.suffix.lower() in SUFFIXES and recognises(read_bytes(file))
-            if is_config and (config := read_config(file)).names:
+        for file in list_files(folder, {*SUFFIXES, *_NAME_SUFFIXES}, max_depth=0):
+            is_yaml = file.suffix.lower() in SUFFIXES and recognises(read_bytes(file))
+            if is_yaml and (config := read_config(file)).names:
                 return config
             if is_name_list(file):
-                return Config(dict(enumerate(map(class_name, read_lines(file)))))
+                return Config(_names_in(file))
         if folder != labels and not is_layout_folder(folder.name):
             break
     return Config()
+
+
+def sole_names(root: Path) -> dict[int, str]:
+    """The names in the lists anywhere below a folder, if they all agree."""
+    lists = [_names_in(file) for file in list_files(root, _NAME_SUFFIXES, 3) if is_name_list(file)]
+    return lists[0] if lists and all(names == lists[0] for names in lists) else {}
+
+
+def _names_in(file: Path) -> dict[int, str]:
+    return dict(enumerate(map(class_name, read_lines(file))))
 
 
 def _read_yaml(path: Path) -> Any:

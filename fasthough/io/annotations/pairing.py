@@ -1,0 +1,72 @@
+"""Pair records with their image files."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from fasthough.io.annotations.documents import listed
+from fasthough.io.annotations.finding import Finder, folded, steps_of
+from fasthough.io.annotations.records import Contents, Record, Units
+from fasthough.io.annotations.values import LARGEST_FRACTION
+
+
+def by_image(contents: Iterable[Contents], finder: Finder) -> dict[Path, list[Record]]:
+    """What each image's annotation files say of it, a record for each file.
+
+    Raises:
+        FileNotFoundError: naming the images that are nowhere to be found.
+    """
+    found: dict[Path, list[Record]] = {}
+    for content in contents:
+        for image, records in _paired(_with_units(content.records), finder).items():
+            known = found.setdefault(image, records)
+            first, other = known[0], records[0]
+            if known is records:
+                continue
+            if (first.units, first.size) == (other.units, other.size):
+                # A table that was split by rows has some of an image's boxes in each split.
+                seen = set(first.boxes)
+                first.boxes += [box for box in other.boxes if box not in seen]
+            else:
+                known += records
+    return found
+
+
+def labelled_twice(image: Path, first: Record, second: Record) -> ValueError:
+    def entry(record: Record) -> str:
+        stored = f"as {record.image!r} " if record.image and isinstance(record.image, str) else ""
+        return f"{stored}in {record.source}"
+
+    return ValueError(f"{image} is labelled twice: {entry(first)}, and {entry(second)}; keep one")
+
+
+def _with_units(records: list[Record]) -> list[Record]:
+    """Converters write fractions into formats that are meant for pixels."""
+    shapes = (box.shape for one in records if one.units is not Units.FRACTIONS for box in one.boxes)
+    extents = (max(shape.bounds) for shape in shapes if shape.is_finite)
+    if next(extents, math.inf) > LARGEST_FRACTION or any(at > LARGEST_FRACTION for at in extents):
+        return records
+    return [replace(record, units=Units.FRACTIONS) for record in records]
+
+
+def _paired(records: list[Record], finder: Finder) -> dict[Path, list[Record]]:
+    found: dict[Path, dict[Path, Record]] = {}
+    missing = []
+    for record in records:
+        image = finder.image_of(record) or (record.unpack() if record.unpack else None)
+        if image is None:
+            missing.append(record)
+        elif (earlier := found.setdefault(image, {}).get(record.source)) is None:
+            found[image][record.source] = replace(record, boxes=list(record.boxes))
+        elif steps_of(folded(str(earlier.image))) == steps_of(folded(str(record.image))):
+            earlier.boxes += record.boxes
+        else:
+            raise labelled_twice(image, earlier, record)
+    if missing:
+        names = [f"{record.image or record.source.stem!r:.200}" for record in missing]
+        raise FileNotFoundError(
+            f"{missing[0].source}: cannot find the image {listed(names)}; "
+            "images belong beside the annotations, or in images/ or JPEGImages/"
+        )
+    return {image: list(by_source.values()) for image, by_source in found.items()}
