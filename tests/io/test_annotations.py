@@ -188,6 +188,8 @@ def test_splits_and_classes(write):
 def test_a_layout_wins_over_stray_files(write):
     strays = {"t.csv": table(boxes=[DOG]), "log.txt": "1 2 3 4 5", "package.json": {"name": "x"}}
     strays |= {"old/c.json": coco(boxes=[DOG]), "README.txt": b"caf\xe9", "._a.xml": b"\0"}
+    strays |= {"run.txt": "1 2 3 4 5 6 7 8 ok", "meta.json": {"original_width": 9}}
+    strays |= {"x.xml": "<annotations/>"}
     root = write({"Annotations/a.xml": voc(), "JPEGImages/a.jpg": None} | strays)
     assert boxes_in(root) == {"a.jpg": [CAT]}
 

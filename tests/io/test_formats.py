@@ -224,6 +224,7 @@ def test_groundtruth_folders(write):
         ",file,animal,left,top,right,bottom,score\r0,a.jpg,cat,10,5,40,25,0.9\r",
         HEADER + HEADER + "a.jpg,cat,10,5,40,25,,",
         "a.jpg,10,5,40,25,cat",
+        "a.jpg;1e1;5;40,0;25;cat;;",
         "ImageID,LabelName,XMin,XMax,YMin,YMax,IsGroupOf\na,cat,.1,.4,.1,.5,-1",
     ],
 )
@@ -232,7 +233,7 @@ def test_csv_as_people_save_it(write, content):
 
 
 def test_csv_split_column(write):
-    rows = "file,label,x1,y1,x2,y2,split\na.jpg,cat,10,5,40,25,Train\nb.jpg,,,,,,valid"
+    rows = "file,label,x1,y1,x2,y2,split\na.jpg,cat,10,5,40,25,Train.\nb.jpg,,,,,,valid"
     root = write({"t.csv": rows, "a.jpg": None, "b.jpg": None})
     assert list_splits(root / "t.csv") == ["train", "val"]
     assert boxes_in(root, split="val") == {"b.jpg": []}
@@ -251,6 +252,7 @@ def test_csv_split_column(write):
         ("c.json", coco(bbox=[70, 30, 95, 45]), "look like x1, y1, x2, y2"),
         ("c.json", coco(bbox=[0.8, 0.8, 0.4, 0.4]), "look like YOLO's centres"),
         ("i.txt", "a.jpg 1 1 1 9 9\na.jpg 2 1 1 9 9", "line 2: .*4 numbers for each box"),
+        ("d.xml", imglab("é.jpg").encode("latin-1"), "not UTF-8"),
         ("c.json", coco(category_id=4), "no category has the id 4"),
         ("a.xml", voc().replace("ymax", "y"), "object 1: 'ymax' is missing"),
         ("labels/a.txt", "0 25 15 30 20", "line 1: .* not pixels"),

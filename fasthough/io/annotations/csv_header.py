@@ -18,7 +18,7 @@ from fasthough.io.annotations.values import IGNORE_FLAGS
 
 MAX_TITLE_LINES = 50
 
-_NUMBER = re.compile(r"\s*-?[\d.,]+\s*")
+_NUMBER = re.compile(r"\s*-?[\d.,]+([eE][-+]?\d+)?\s*")
 
 # Names are compared in lower case, without punctuation or a leading "box" or "bbox".
 _IMAGE = "filename file imagepath imagefile imagename imagefilename filepath path image imgpath"
@@ -69,6 +69,8 @@ def find_header(lines: list[str]) -> Header | None:
         if header := _interpret(number, separator, cells):
             return header
     for _, separator, cells in _first_rows(lines):
+        while len(cells) > 6 and not cells[-1]:  # A spreadsheet's empty columns
+            cells.pop()
         if (
             _is_box_row(cells)
             and all(map(_NUMBER.fullmatch, cells[1:-1]))

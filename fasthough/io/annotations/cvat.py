@@ -25,6 +25,11 @@ from fasthough.io.annotations.values import (
 ROOT_TAG = "annotations"
 
 
+def has_frames(data: bytes) -> bool:
+    """Other tools use the same root element."""
+    return b"<image " in data or b"<track " in data
+
+
 def parts(path: Path, split: str | None) -> list[Part]:
     """The subsets of a project, or else the file as the one split given."""
     notes: list[str] = []

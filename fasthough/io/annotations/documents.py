@@ -98,7 +98,7 @@ def read_json(path: Path) -> Any:
 def read_xml(path: Path, encoding: str | None = None) -> ElementTree.Element:
     data = read_bytes(path).lstrip()
     root_tag(data)
-    root = ElementTree.fromstring(data, ElementTree.XMLParser(encoding=encoding))
+    root = ElementTree.fromstring(data.decode(encoding) if encoding else data)
     level = [root]
     for _ in range(MAX_NESTING):
         if not (level := [child for element in level for child in element]):

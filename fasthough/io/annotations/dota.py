@@ -15,11 +15,13 @@ _CORNERS = r"(?m)^[ \t]*+(?:-?\d[-+\d.,e]*+[ \t]++){8}"
 _HEADINGS = ("imagesource:", "gsd:")
 
 
-def recognises(path: Path, start: str) -> bool:
+def recognises(path: Path, start: str, finder: Finder) -> bool:
     """A class that is a number makes a row look like YOLO's, so then the folder must tell."""
     is_at_home = path.parent.name.lower().startswith("labeltxt")
     row = _CORNERS + (r"\S" if is_at_home else r"(?!(?:nan|inf)\b)[-+\d.e]*+[^-+\d.,\s#]")
-    return start.startswith(_HEADINGS) or re.search(row, start) is not None
+    if not (start.startswith(_HEADINGS) or re.search(row, start)):
+        return False
+    return is_at_home or finder.namesake_of(path) is not None
 
 
 def parts(root: Path, files: list[Path]) -> list[Part]:

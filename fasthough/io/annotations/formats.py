@@ -67,7 +67,8 @@ def format_of(file: Path, finder: Finder) -> Format | None:
         return Format.GROUNDTRUTH
     with naming(file):
         if suffix == ".xml":
-            return _BY_ROOT_TAG.get(root_tag(read_bytes(file)))
+            kind = _BY_ROOT_TAG.get(root_tag(data := read_bytes(file)))
+            return None if kind is Format.CVAT and not cvat.has_frames(data) else kind
         if suffix == ".json":
             data = read_bytes(file)
             kind = next((kind for kind, fits in _BY_JSON_KEYS.items() if fits(data)), None)
@@ -77,7 +78,7 @@ def format_of(file: Path, finder: Finder) -> Format | None:
         if suffix in yolo_config.SUFFIXES:
             return Format.YOLO if yolo_config.recognises(read_bytes(file)) else None
         start = read_start(file)
-        if suffix == ".txt" and dota.recognises(file, start):
+        if suffix == ".txt" and dota.recognises(file, start, finder):
             return Format.DOTA
         if suffix == ".txt" and yolo.recognises(file, start, finder):
             return Format.YOLO

@@ -19,9 +19,12 @@ from fasthough.io.annotations.values import class_name, number, numbers, stored_
 
 
 def recognises(data: bytes) -> bool:
-    if re.search(rb'"(original_width|rectanglelabels|polygonlabels)"', data):
+    if re.search(rb'"(rectangle|polygon|ellipse)labels"', data):
         return True
-    return b'"data"' in data and b'"annotations"' in data and b'"result"' in data
+    has_tasks = b'"data"' in data and re.search(rb'"(annotations|completions)"', data)
+    return bool(has_tasks and b'"result"' in data) or (
+        b'"original_width"' in data and b'"x"' in data
+    )
 
 
 def read(path: Path) -> Contents:

@@ -1,6 +1,7 @@
 """The names that people give to splits, and to the folders of a layout."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from pathlib import Path
@@ -21,7 +22,7 @@ _ALIASES = {name: name for name in (*_STANDARD, "trainval")} | {
 
 
 def canonical(split: str) -> str:
-    name = split.strip().lower()
+    name = unicodedata.normalize("NFKC", split).strip().rstrip(".").lower()
     return _ALIASES.get(name, name)
 
 
