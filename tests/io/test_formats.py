@@ -253,6 +253,7 @@ def test_csv_split_column(write):
         ("c.json", coco(bbox=[0.8, 0.8, 0.4, 0.4]), "look like YOLO's centres"),
         ("i.txt", "a.jpg 1 1 1 9 9\na.jpg 2 1 1 9 9", "line 2: .*4 numbers for each box"),
         ("d.xml", imglab("é.jpg").encode("latin-1"), "not UTF-8"),
+        ("t.csv", "pic,a,b,c,d,kind\na.jpg,1,2,3,4,cat", "no header"),
         ("c.json", coco(category_id=4), "no category has the id 4"),
         ("a.xml", voc().replace("ymax", "y"), "object 1: 'ymax' is missing"),
         ("labels/a.txt", "0 25 15 30 20", "line 1: .* not pixels"),

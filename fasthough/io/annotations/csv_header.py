@@ -68,7 +68,9 @@ def find_header(lines: list[str]) -> Header | None:
     for number, separator, cells in _first_rows(lines):
         if header := _interpret(number, separator, cells):
             return header
-    for _, separator, cells in _first_rows(lines):
+    first = next((line for line in lines if line.strip()), "")
+    has_no_title = any(map(is_picture, re.split(r'[,;\t|"]', first)[:2]))
+    for _, separator, cells in _first_rows(lines) if has_no_title else ():
         while len(cells) > 6 and not cells[-1]:  # A spreadsheet's empty columns
             cells.pop()
         if (
