@@ -105,26 +105,31 @@ def _draw_error(
     name: str,
     colour: str,
 ) -> None:
-    box, number, score = error.xyxy[0], error.images[0], error.scores[0]
-    truth = {label: one.xyxy[one.images == number] for label, one in objects.items()}
+    number, score = error.images[0], error.scores[0]
+    truth = {label: boxed[boxed.images == number] for label, boxed in objects.items()}
     image = getattr(dataset[number], "path", dataset[number])
-    pixels, view = read_image(image), _square_around(box)
+    pixels, view = read_image(image), _square_around(boxes.bounds(error.corners[0]))
     corner = np.maximum(view[:2], 0).astype(int)
     crop = pixels[corner[1] : int(view[3]) + 1, corner[0] : int(view[2]) + 1]
-    shift = np.tile(corner, 2)
     if crop.size:
         style.show_image(axes, crop.copy())  # a view would keep the whole image alive
-    style.show_region(axes, view - shift)
-    style.draw_boxes(axes, truth.pop(name) - shift, style.GOOD, linewidths=1.2)
-    style.draw_boxes(axes, box - shift, colour, linewidths=2)
+    style.show_region(axes, view - np.tile(corner, 2))
+    style.draw_boxes(axes, truth.pop(name).corners - corner, style.GOOD, linewidths=1.2)
+    style.draw_boxes(axes, error.corners - corner, colour, linewidths=2)
     source = style.literal(Path(image).name) if isinstance(image, str | Path) else f"image {number}"
     verdict = "never found" if np.isnan(score) else f"score {score:.2f}"
-    if rivals := [
-        label for label, xyxy in truth.items() if (boxes.iou(error.xyxy, xyxy) > 0.5).any()
-    ]:
+    if rivals := [label for label, others in truth.items() if _lies_on(error, others)]:
         verdict += f", on {style.literal(rivals[0])}"
     axes.set_title(f"{source}\n{verdict}", size=7.5)
     axes.set_facecolor("0.9")
+
+
+def _lies_on(error: Scored, objects: Scored) -> bool:
+    """Upright labels are compared with the upright box, and turned ones with the turned."""
+    is_upright = np.array_equal(objects.corners, boxes.corners_of(objects.xyxy))
+    return bool(
+        (boxes.iou(error.xyxy if is_upright else error.corners, objects.corners) > 0.5).any()
+    )
 
 
 def _square_around(box: Floats) -> Floats:

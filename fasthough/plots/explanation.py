@@ -13,9 +13,10 @@ from fasthough.data.detections import Detections
 from fasthough.features.codebook import Features
 from fasthough.features.pyramid import Tile
 from fasthough.io.images import ImageLike
-from fasthough.kernels.vote import TILE
+from fasthough.kernels.overlap import outlines
 from fasthough.plots import style
 from fasthough.search.explain import Explanation, Trace, word_weights
+from fasthough.voting.table import VoteTable
 
 _PANEL_INCHES = 5.0
 _MOST_PROPOSALS = 30
@@ -33,7 +34,8 @@ def plot_explanation(
 ) -> Figure:
     """Edges, weighted points, votes, proposals, detections, and the voters of one detection.
 
-    The first four panels show that detection's class, and the first three its pyramid level.
+    The first four panels show that detection's class, and the first three its component and
+    pyramid level.
 
     Args:
         detection: its position in what `detect` returns with the same options. By default the
@@ -51,7 +53,8 @@ def plot_explanation(
     trace = seen.trace(chosen) if len(seen.found) or detection is not None else None
     if not seen.plan:
         raise ValueError("the image is too small for any object sought; lower min_size")
-    owner = trace.owner if trace else 0
+    owner, component = (trace.owner, trace.component) if trace else (0, 0)
+    table = seen.tables[owner][component]
     level = (trace.tile if trace else seen.plan[0][0]).level
     tiles = [seen.features(tile) for tile, _ in seen.plan if tile.level == level]
 
@@ -60,8 +63,8 @@ def plot_explanation(
     figure = style.new_figure(3 * _PANEL_INCHES, 2 * (_PANEL_INCHES * shape + 0.8))
     edges, points, votes, proposals, detections, voters = figure.subplots(2, 3).flat
     _draw_edges(edges, seen, tiles)
-    _draw_points(points, seen, tiles, owner)
-    _draw_votes(votes, seen, tiles, owner)
+    _draw_points(points, seen, tiles, table)
+    _draw_votes(votes, tiles, table)
     _draw_proposals(proposals, seen, owner, level)
     _draw_detections(detections, seen, found, chosen)
     for axes in (edges, votes):
@@ -74,8 +77,8 @@ def plot_explanation(
     else:
         voters.set_axis_off()
         voters.text(0.5, 0.5, "No peak is high enough to trace.", ha="center")
-    size = seen.tables[owner].size * tiles[0].tile.step
-    name = style.literal(seen.model.classes[owner].name)
+    size = table.size * tiles[0].tile.step
+    name = style.component_name(seen.model.classes[owner].name, component, len(seen.tables[owner]))
     figure.suptitle(f"{name}, at the pyramid level for objects of about {size:.0f} px", size=14)
     return figure
 
@@ -92,8 +95,8 @@ def _draw_edges(axes: Axes, seen: Explanation, tiles: list[Features]) -> None:
         _draw_core(axes, features.tile, colours)
 
 
-def _draw_points(axes: Axes, seen: Explanation, tiles: list[Features], owner: int) -> None:
-    weights = word_weights(seen.tables[owner])
+def _draw_points(axes: Axes, seen: Explanation, tiles: list[Features], table: VoteTable) -> None:
+    weights = word_weights(table)
     xy = np.concatenate([seen.positions(one)[_in_core(one)] for one in tiles])
     words = np.concatenate([one.words[_in_core(one), 0] for one in tiles])
     style.show_image(axes, seen.pixels, faded=True)
@@ -102,24 +105,25 @@ def _draw_points(axes: Axes, seen: Explanation, tiles: list[Features], owner: in
     axes.set_title(f"2. Edge points, by their word's weight: {len(xy):,}")
 
 
-def _draw_votes(axes: Axes, seen: Explanation, tiles: list[Features], owner: int) -> None:
-    maps = [seen.tables[owner].vote_map(features).max(axis=0) for features in tiles]
+def _draw_votes(axes: Axes, tiles: list[Features], table: VoteTable) -> None:
+    maps = [table.vote_map(features).max(axis=0) for features in tiles]
     low, high = min(map(np.min, maps)), max(map(np.max, maps))
     norm = Normalize(low, max(high, low + 1e-6))
     for features, votes in zip(tiles, maps, strict=True):
         _draw_core(axes, features.tile, votes, norm)
     style.add_scale(axes, ScalarMappable(norm, "inferno"))
-    axes.set(title="3. Votes for the centre, at the best aspect ratio", facecolor="black")
+    pose = "angle" if table.poses.orientations.turns else "aspect ratio"
+    axes.set(title=f"3. Votes for the centre, at the best {pose}", facecolor="black")
 
 
 def _draw_proposals(axes: Axes, seen: Explanation, owner: int, level: int) -> None:
     judged = len(seen.candidates[owner])
     peaks = seen.proposals[owner][: min(judged, _MOST_PROPOSALS)]
-    here = np.array([seen.plan[int(tile)][0].level == level for tile in peaks[:, TILE]], bool)
+    here = np.array([seen.plan[tile][0].level == level for tile in peaks["tile"]], bool)
     widths = 0.5 + 2.5 * 0.8 ** np.arange(len(peaks))
     style.show_image(axes, seen.pixels, faded=True)
-    style.draw_boxes(axes, peaks[~here, :4], "0.35", linewidths=widths[~here])
-    style.draw_boxes(axes, peaks[here, :4], "C3", linewidths=widths[here])
+    style.draw_boxes(axes, outlines(peaks[~here]), "0.35", linewidths=widths[~here])
+    style.draw_boxes(axes, outlines(peaks[here]), "C3", linewidths=widths[here])
     count = f"the best {len(peaks)} of {judged}" if len(peaks) < judged else judged
     axes.set(title=f"4. Proposals: {count}", xlabel="thicker: more votes; red: from this level")
 
@@ -128,13 +132,15 @@ def _draw_detections(axes: Axes, seen: Explanation, found: Detections, chosen: i
     names = [one.name for one in seen.model.classes]
     colours = [style.class_colour(names.index(label) + 1) for label in found.labels]
     style.show_image(axes, seen.pixels)
-    style.draw_boxes(axes, found.xyxy, colours, linewidths=1.8)
+    style.draw_boxes(axes, found.corners, colours, linewidths=1.8)
+    turning = np.isin(found.labels, [kind.name for kind in seen.model.classes if kind.turns])
+    style.draw_headings(axes, found.corners[turning], np.array(colours)[turning], linewidths=1.2)
     crowded = len(found) > _MOST_CAPTIONS
     for rank in reversed(range(len(found))):
         if rank < 3 * _MOST_CAPTIONS or rank == chosen:
             caption = f"#{rank + 1}" if crowded else f"#{rank + 1} {found.scores[rank]:.2f}"
             ground = {"fc": style.ACCENT if rank == chosen else "white", "ec": "none", "pad": 1}
-            left, top = found.xyxy[rank, :2]
+            left, top = _highest(found.corners[rank].clip(0))
             side = "bottom" if top > 0.05 * len(seen.pixels) else "top"
             axes.text(left, top, caption, size=7, va=side, bbox=ground, clip_on=True)
     keys = dict(zip(found.labels.tolist(), colours, strict=True))
@@ -147,9 +153,14 @@ def _draw_detections(axes: Axes, seen: Explanation, found: Detections, chosen: i
     axes.set_title(f"5. Detections{'' if verified else ', by votes alone'}: {len(found)}")
 
 
+def _highest(corners: Floats) -> Floats:
+    """Of a level side, its left end."""
+    return corners[np.lexsort(corners.T.round(3))[0]]
+
+
 def _draw_voters(axes: Axes, seen: Explanation, trace: Trace, chosen: int, called: str) -> None:
     centre, votes = boxes.centres(trace.proposal), trace.contributions
-    view = 1.7 * boxes.sides(trace.proposal)
+    view = 1.7 * boxes.sides(boxes.bounds(trace.corners))
     height, width = seen.pixels.shape[:2]
     view = np.maximum(view, view[::-1] * (width / height, height / width))
     style.show_image(axes, seen.pixels, faded=True)
@@ -158,8 +169,8 @@ def _draw_voters(axes: Axes, seen: Explanation, trace: Trace, chosen: int, calle
         if votes[voter] > 0:
             axes.plot(*np.transpose([trace.xy[voter], centre]), color="C3", lw=0.6, zorder=1)
     _draw_dots(axes, trace.xy, votes, 0.6 * trace.tile.step / view.max(), style.about_zero(votes))
-    style.draw_boxes(axes, trace.proposal, "black", linestyles="--")
-    style.draw_boxes(axes, seen.found.xyxy[chosen], style.GOOD, linewidths=2)
+    style.draw_boxes(axes, trace.corners[None], "black", linestyles="--")
+    style.draw_boxes(axes, seen.found.corners[[chosen]], style.GOOD, linewidths=2)
     tally = f"{np.count_nonzero(votes)} votes sum to {trace.score:.3g}"
     if (votes < 0).any():
         tally += f": {votes[votes > 0].sum():.3g} for, {-votes[votes < 0].sum():.3g} against"

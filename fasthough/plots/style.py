@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.collections import PolyCollection
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
@@ -29,6 +29,11 @@ def literal(name: object) -> str:
     if len(text) > _LONGEST_NAME:
         text = f"{text[: _LONGEST_NAME // 2]}…{text[1 - _LONGEST_NAME // 2 :]}"
     return text.replace("$", r"\$")
+
+
+def component_name(name: str, number: int, count: int) -> str:
+    """A class's name, and which of its components is meant if it has several."""
+    return literal(name) + (f" (view {number + 1} of {count})" if count > 1 else "")
 
 
 def class_colour(number: int) -> tuple[float, ...]:
@@ -68,7 +73,13 @@ def show_region(axes: Axes, xyxy: Sequence[float] | Floats) -> None:
     axes.set(xlim=(xyxy[0], xyxy[2]), ylim=(xyxy[3], xyxy[1]), xticks=[], yticks=[], aspect=1)
 
 
-def draw_boxes(axes: Axes, xyxy: Floats, colour: Any, **style: Any) -> None:
-    corners = np.reshape(xyxy, (-1, 4))[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+def draw_boxes(axes: Axes, corners: Floats, colour: Any, **style: Any) -> None:
+    """Outline (n, 4, 2) rectangles."""
     outlines = PolyCollection(list(corners), facecolors="none", edgecolors=colour, **style)
     axes.add_collection(outlines, autolim=False)
+
+
+def draw_headings(axes: Axes, corners: Floats, colour: Any, **style: Any) -> None:
+    """A stroke from the centre of each of (n, 4, 2) rectangles, the way that it points."""
+    strokes = np.stack([corners.mean(axis=1), corners[:, 1:3].mean(axis=1)], axis=1)
+    axes.add_collection(LineCollection(list(strokes), colors=colour, **style), autolim=False)
