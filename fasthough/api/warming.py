@@ -13,7 +13,7 @@ from fasthough.model.rules import SearchRules
 from fasthough.search.pipeline import Search
 from fasthough.verify.channels import channel_bank
 from fasthough.verify.hog import PyramidHog
-from fasthough.verify.steering import Steering
+from fasthough.verify.scout import OUTPUTS, Scout
 from fasthough.verify.svm import TableSvm
 from fasthough.verify.verifier import Verifier
 from fasthough.voting.poses import Poses
@@ -31,7 +31,7 @@ def warmup() -> None:
     """
     rng = np.random.default_rng(0)
     votes = VoteTable.rounded(rng.random((8, 1, 9, 9)), Poses(np.full((1, 2), 8.0)), 0.0, 1.0)
-    component = Component(Scoring(1, 0, 0), votes, verifier=_random_verifier(rng))
+    component = Component(Scoring(1, 0, 0), votes, None, _random_verifier(rng), _random_scout(rng))
     noise = ClassModel("noise", (component,), 32, 64, 0.3, 0.7)
     model = Model((noise,), _random_codebook(rng), SearchRules())
     Search(model)(rng.integers(0, 256, (96, 96, 3), np.uint8))
@@ -45,7 +45,11 @@ def _random_codebook(rng: np.random.Generator) -> Codebook:
 
 def _random_verifier(rng: np.random.Generator) -> Verifier:
     hog = PyramidHog(8, 8, 4, 0.1, 6.0, 8.0, channel_bank(), 1.0)
-    cells, nothing = len(hog.cells), np.zeros((1, 5))
-    svm = TableSvm(rng.random((KNOTS, CHANNELS)), rng.random((cells, KNOTS, CHANNELS)), 0.0)
-    steering = Steering(rng.random((5, cells, CHANNELS)), nothing[0], nothing[0], np.zeros(1))
-    return Verifier(hog, svm, 1.0, nothing, 0.0, steering)
+    slopes = rng.random((len(hog.cells), KNOTS, CHANNELS))
+    return Verifier(hog, TableSvm(slopes[0], slopes, 0.0), 1.0, np.zeros((1, 5)), 0.0)
+
+
+def _random_scout(rng: np.random.Generator) -> Scout:
+    hog = PyramidHog(3, 3, 2, 0.1, 4.0, 0.0, channel_bank(), 1.0)
+    weights = rng.random((OUTPUTS, 9, CHANNELS))
+    return Scout(hog, weights, np.zeros(OUTPUTS), np.zeros(OUTPUTS - 1), np.zeros(1), 1.0)

@@ -4,7 +4,7 @@
 |---|---|
 | `x`, `y`, `width`, `height` | The centre and the sides of its rectangle, in image pixels |
 | `angle`, `mirrored` | Its turn, in degrees clockwise; whether it is flipped left to right first |
-| `votes`, `verifier`, `log_odds` | Each stage's score, and what they come to together |
+| `votes`, `scout`, `verifier`, `log_odds` | Each stage's score, and what they come to together |
 | `owner`, `component` | The number of its class, and of the component within that |
 | `tile`, `bin_x`, `bin_y`, `pose` | The peak that it came from |
 | `proposal` | Its rank among its class's proposals |
@@ -20,7 +20,7 @@ import numpy as np
 from fasthough.data import boxes
 from fasthough.data.arrays import Candidates, Floats, Ints
 
-_MEASURES = ("x", "y", "width", "height", "angle", "votes", "verifier", "log_odds")
+_MEASURES = ("x", "y", "width", "height", "angle", "votes", "scout", "verifier", "log_odds")
 _NUMBERS = ("owner", "component", "tile", "bin_x", "bin_y", "pose", "proposal")
 CANDIDATE = np.dtype(
     [
@@ -80,5 +80,6 @@ def join(parts: Iterable[Candidates]) -> Candidates:
     return np.frombuffer(bytearray().join(part.view(np.uint8).data for part in parts), CANDIDATE)
 
 
-def best_first(rows: Candidates, score: str) -> Candidates:
-    return rows.take(np.argsort(-rows[score], kind="stable"))
+def best_first(rows: Candidates, score: str, most: int | None = None) -> Candidates:
+    """By falling value of the field `score`; equals keep their order."""
+    return rows.take(np.argsort(-rows[score], kind="stable")[:most])

@@ -63,7 +63,7 @@ class Dataset(Sequence[Sample]):
         self,
         samples: Iterable[Sample],
         notes: Iterable[str] = (),
-        category_ids: Mapping[str, int] | None = None,
+        category_ids: Mapping[str, int | str] | None = None,
     ) -> None:
         self._samples = tuple(samples)
         self.notes = tuple(notes)

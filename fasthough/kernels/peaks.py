@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from fasthough.data.arrays import Candidates, Floats, Ints, Mask
 from fasthough.data.candidates import CANDIDATE
 from fasthough.kernels.jit import inner, kernel
-from fasthough.kernels.simd import empty, lane_bits, load, lowest_bit, maximum
+from fasthough.kernels.simd import cast, empty, lane_bits, load, lowest_bit, maximum, store
 from fasthough.kernels.vote import RUN
 
 PLANE, LANE = 0, 1
@@ -61,6 +61,30 @@ def _is_peak(
 
 
 @inner
+def _best_of_planes(votes: NDArray[Any], top: int, bottom: int) -> NDArray[Any]:
+    """(rows, lanes), filled from `top` to `bottom`."""
+    best = empty((votes.shape[0], votes.shape[2]), votes.dtype)
+    for row in range(top, bottom):
+        for lane in range(0, votes.shape[2], RUN):
+            most = load(votes, (row, 0, lane), RUN)
+            for plane in range(1, votes.shape[1]):
+                most = maximum(most, load(votes, (row, plane, lane), RUN))
+            store(best, (row, lane), most)
+    return best
+
+
+@inner
+def _around(values: NDArray[Any], row: int, rows_apart: int, lane: int, each: int) -> NDArray[Any]:
+    """The most in the four bins beside each of a run of lanes, in a (rows, lanes) array."""
+    above, below = (
+        load(values, (row - rows_apart, lane), RUN),
+        load(values, (row + rows_apart, lane), RUN),
+    )
+    left, right = load(values, (row, lane - each), RUN), load(values, (row, lane + each), RUN)
+    return maximum(maximum(above, below), maximum(left, right))
+
+
+@inner
 def _summits(
     votes: NDArray[Any],
     poses: tuple[Floats, Mask, Ints, float],
@@ -71,23 +95,22 @@ def _summits(
     """(n, 3) the row, x and pose of each peak. Vectors rule out most places first."""
     _, alike, beside, _ = poses
     planes, (left, top, right, bottom) = votes.shape[1], region
-    each = len(alike) // planes
+    each, flat = len(alike) // planes, votes.reshape(-1, votes.shape[2])
+    best = flat if planes == 1 else _best_of_planes(votes, top - 1, bottom + 1)
     found = empty(((right - left + 1) * (bottom - top + 1) // 4 * len(alike), 3), np.int32)
     count = 0
     for row in range(top, bottom):
         for first in range(left * each, right * each, RUN):
+            if not lane_bits(load(best, (row, first), RUN) > floor):
+                continue
+            nearby = _around(best, row, 1, first, each)
+            for shift in range(1 - each, each):  # none of these lanes is more than a bin away
+                nearby = maximum(nearby, load(best, (row, first + shift), RUN))
+            needed = cast(cast(nearby, np.float32) * least_share, votes.dtype)
             for plane in range(planes):
                 values = load(votes, (row, plane, first), RUN)
-                hopeful = lane_bits(values > floor)
-                if not hopeful:
-                    continue
-                around = maximum(
-                    load(votes, (row - 1, plane, first), RUN),
-                    load(votes, (row + 1, plane, first), RUN),
-                )
-                around = maximum(around, load(votes, (row, plane, first - each), RUN))
-                around = maximum(around, load(votes, (row, plane, first + each), RUN))
-                hopeful &= ~lane_bits(around > values)
+                rivals = maximum(needed, _around(flat, row * planes + plane, planes, first, each))
+                hopeful = lane_bits(values > floor) & ~lane_bits(rivals > values)
                 while hopeful:
                     lane, hopeful = first + lowest_bit(hopeful), hopeful & (hopeful - 1)
                     x = np.int64(np.uint32(lane) // np.uint32(each))

@@ -129,7 +129,7 @@ def spread(_: Any, scalar: Any, dtype: Any, lanes: Any) -> Any:
 @intrinsic
 def cast(_: Any, vector: Any, dtype: Any) -> Any:
     """The same values in another element type."""
-    target = Vector(dtype.instance_type, vector.lanes)
+    target = Vector(dtype.dtype, vector.lanes)
     return target(vector, dtype), lambda c, b, _, a: _convert(c, b, a[0], vector, target)
 
 

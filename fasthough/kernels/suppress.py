@@ -49,6 +49,21 @@ def _grid(measures: Floats) -> tuple[Ints, Ints, int]:
     return zeros(shape, np.int64), spans, entries
 
 
+@inner
+def _far_apart(rows: Candidates, i: int, j: int, max_iou: float) -> bool:
+    """Whether two are too unlike in area or place to share so much, which spares clipping them.
+
+    Only a rectangle that holds another's centre can cover more than half of it.
+    """
+    first, second = rows[i], rows[j]
+    ratio = first["width"] * first["height"] / (second["width"] * second["height"])
+    distance = (first["x"] - second["x"]) ** 2 + (first["y"] - second["y"]) ** 2
+    diagonal = min(
+        first["width"] ** 2 + first["height"] ** 2, second["width"] ** 2 + second["height"] ** 2
+    )
+    return min(ratio, 1 / ratio) <= max_iou or (max_iou >= 0.5 and 4 * distance > diagonal)
+
+
 @brief_kernel
 def suppressors(
     rows: Candidates, limits: tuple[float, float, float], image: tuple[float, float]
@@ -69,7 +84,7 @@ def suppressors(
     corners, room = outlines(rows), clipping_room()
     if image[0]:
         _cut_upright(rows, corners, image)
-    measures = measure(corners)
+    measures, by_iou_alone = measure(corners), max_inside >= 1 and not image[0]
     # Each cell heads a linked list of (box, next entry); entry 0 ends a list.
     heads, spans, entries = _grid(measures)
     links, used = empty((entries + 1, 2), np.int64), 1
@@ -84,6 +99,8 @@ def suppressors(
                     if last_met[j] == i or j > winner:
                         continue
                     last_met[j] = i
+                    if by_iou_alone and _far_apart(rows, i, j, max_iou):
+                        continue
                     turn = abs(rows[i]["angle"] - rows[j]["angle"])
                     if rows[i]["mirrored"] != rows[j]["mirrored"]:
                         turn = 180.0

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from fasthough.data.arrays import Candidates, Floats
 from fasthough.runtime.checks import require, require_number
+from fasthough.verify.scout import Scout
 from fasthough.verify.verifier import Verifier
 from fasthough.voting.mixtures import Mixtures
 from fasthough.voting.orientations import UPRIGHT, Orientations
@@ -30,6 +31,7 @@ class Component:
         votes: None in a sliding-window model.
         mixtures: the continuous form of `votes`, for "prism_gmm".
         verifier: None if the votes alone decide.
+        scout: if any, corrects and sifts the proposals before the verifier.
         effort: how many budgets of proposals it gets.
         roundness: how little of its turned rectangle it fills; see `boxes.upright_sides`.
         mirror_turn: the degrees added to a mirror image's angle, so that it follows the labels.
@@ -39,6 +41,7 @@ class Component:
     votes: VoteTable | None = None
     mixtures: Mixtures | None = None
     verifier: Verifier | None = None
+    scout: Scout | None = None
     effort: float = 1.0
     roundness: float = 0.0
     mirror_turn: float = 0.0

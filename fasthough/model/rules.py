@@ -13,8 +13,10 @@ class SearchRules:
     Attributes:
         levels_per_octave, proposals: see `VotingSettings`.
         reference_area: the image that gets `proposals`, in squares of its smallest object.
+        area_power: how the budget grows with the area beyond that. Crowds extend it themselves.
         least_areas, least_share: of that budget, what a small image gets, and any one component.
         still_finding: the log odds of a likely object. Lower finds more in crowds, more slowly.
+        overrun: a scout goes on to this many times the rank of the last likely object.
         patience: proposals that are always tried beyond the last likely object.
         same_proposal, same_angle: the IoU and the degrees at which two proposals would be refined
             to one place, so that the weaker is dropped.
@@ -24,9 +26,11 @@ class SearchRules:
     levels_per_octave: int = 2
     proposals: int = 14
     reference_area: float = 640 * 480 / 64**2
+    area_power: float = 0.7
     least_areas: float = 0.75
     least_share: float = 0.55
     still_finding: float = -2.0
+    overrun: float = 2.0
     patience: int = 10
     same_proposal: float = 0.65
     same_angle: float = 20.0
@@ -35,14 +39,16 @@ class SearchRules:
     def __post_init__(self) -> None:
         require_number("levels_per_octave", self.levels_per_octave, 1, 16, whole=True)
         require_number("reference_area", self.reference_area, 1, 1e6)
+        require_number("overrun", self.overrun, 1, 100)
         require_number("same_angle", self.same_angle, 0, 179)
         for name in ("proposals", "patience"):
             require_number(name, getattr(self, name), 1, 10_000, whole=True)
-        for name in ("least_areas", "least_share", "same_proposal", "same_object"):
+        for name in ("area_power", "least_areas", "least_share", "same_proposal", "same_object"):
             require_number(name, getattr(self, name), 0, 1)
 
     def budget(self, image_area: float, min_size: float, classes: int, effort: float) -> int:
         """How many proposals are verified at first: more in a large image, fewer among classes."""
         areas = max(image_area / min_size**2 / self.reference_area, self.least_areas)
+        areas = min(areas, areas**self.area_power)
         share = max(areas / max(classes - 2, 1), self.least_share)
         return math.ceil(effort * self.proposals * share)

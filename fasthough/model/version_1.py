@@ -13,9 +13,11 @@ from fasthough.runtime.checks import require_number
 
 _RULES = {
     "reference_area": 75.0,
+    "area_power": 1.0,
     "least_areas": 0.75,
     "least_share": 0.55,
     "still_finding": -2.0,
+    "overrun": 1.0,
     "patience": 10,
     "same_proposal": 0.65,
     "same_angle": 0.0,
@@ -68,6 +70,7 @@ class _Upgrade:
             "votes": votes and self._votes(votes),
             "mixtures": mixtures and self._mixtures(mixtures),
             "verifier": verifier and self._verifier(verifier),
+            "scout": None,
             "effort": 1.0,
             "roundness": 0.0,
             "mirror_turn": 0.0,
@@ -85,7 +88,7 @@ class _Upgrade:
 
     def _verifier(self, old: Any) -> Any:
         hog = {"bank": self._supply(_bank()), "levels": 4, "contrast_floor": _HOG_CONTRAST_FLOOR}
-        search = {"moves": self._supply(_MOVES), "scan_floor": -1.2, "steering": None}
+        search = {"moves": self._supply(_MOVES), "scan_floor": -1.2}
         return old | search | {"hog": old["hog"] | hog}
 
     def _supply(self, array: Any) -> str:

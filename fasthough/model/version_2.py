@@ -13,7 +13,7 @@ from fasthough.model.component import Component, Scoring
 from fasthough.model.rules import SearchRules
 from fasthough.runtime.checks import MAX_MAGNITUDE, require, require_number
 from fasthough.verify.hog import PyramidHog
-from fasthough.verify.steering import Steering
+from fasthough.verify.scout import Scout
 from fasthough.verify.svm import ExactSvm, TableSvm
 from fasthough.verify.verifier import Verifier
 from fasthough.voting.mixtures import Mixtures
@@ -44,7 +44,7 @@ FIELDS: dict[type, dict[str, Any]] = {
         "fingerprints": Maybe(Array),
     },
     SearchRules: _all(int, "levels_per_octave proposals patience")
-    | _all(float, "reference_area least_areas least_share still_finding")
+    | _all(float, "reference_area area_power least_areas least_share still_finding overrun")
     | _all(float, "same_proposal same_angle same_object"),
     Codebook: _all(int, "bin_pixels blur_step")
     | _all(float, "contrast_floor min_strength radius falloff gamma reach")
@@ -56,6 +56,7 @@ FIELDS: dict[type, dict[str, Any]] = {
         "votes": Maybe(VoteTable),
         "mixtures": Maybe(Mixtures),
         "verifier": Maybe(Verifier),
+        "scout": Maybe(Scout),
     }
     | _all(float, "effort roundness mirror_turn"),
     Scoring: _all(float, "per_verifier per_vote offset"),
@@ -67,7 +68,6 @@ FIELDS: dict[type, dict[str, Any]] = {
         "hog": PyramidHog,
         "svm": TableSvm,
         "moves": Array,
-        "steering": Maybe(Steering),
         "exact": Maybe(ExactSvm),
     }
     | _all(float, "aspect scan_floor"),
@@ -76,7 +76,7 @@ FIELDS: dict[type, dict[str, Any]] = {
     | _all(float, "context cell_pixels leeway contrast_floor"),
     TableSvm: {"bias": float} | _all(Array, "knots slopes"),
     ExactSvm: {"bias": float} | _all(Array, "support coefficients scales"),
-    Steering: _all(Array, "weights offsets limits floors"),
+    Scout: {"hog": PyramidHog, "depth": float} | _all(Array, "weights offsets limits floors"),
 }
 
 

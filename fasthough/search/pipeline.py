@@ -21,7 +21,7 @@ from fasthough.runtime.threads import map_threads
 from fasthough.search.report import report
 from fasthough.search.scales import Sizes, Target, override, plan_tiles
 from fasthough.search.suppression import rank_classes, suppress
-from fasthough.search.verification import slide_window, verify_proposals
+from fasthough.search.verification import Verification
 
 
 class Stages(NamedTuple):
@@ -140,15 +140,17 @@ class Search:
     def verify(self, pyramid: Pyramid, proposals: Sequence[Candidates]) -> list[Candidates]:
         """Each class's candidates: the proposals that were worth scoring, or else all windows."""
         per_part = []
-        for part in self._parts:
-            component, sizes, own = part.component, self.sizes[part.owner], proposals[part.owner]
+        for owner, number, component in self._parts:
+            work = Verification(
+                component, pyramid, self.sizes[owner], self.model.rules, self.workers
+            )
             if self.stride:
-                rows = slide_window(component, pyramid, sizes, self.stride, self.workers)
-                rows["owner"], rows["component"] = part.owner, part.number
+                rows = work.slide(self.stride)
+                rows["owner"], rows["component"] = owner, number
             else:
-                own, rules = own.compress(own["component"] == part.number), self.model.rules
-                first = self.budget(pyramid, part.owner, part.number)
-                rows = verify_proposals(component, pyramid, own, sizes, first, rules, self.workers)
+                own, budget = proposals[owner], self.budget(pyramid, owner, number)
+                own = own.compress(own["component"] == number)
+                rows = work.run(own, budget)
             per_part.append(rows)
         return self._by_class(per_part)
 
@@ -186,13 +188,17 @@ class Search:
 
     def _propose(self, part: _Part, by_tile: dict[int, Candidates], most: int | None) -> Candidates:
         peaks, rules = candidates.join(by_tile[tile] for tile in sorted(by_tile)), self.model.rules
-        if most:  # repeats are seldom more than three in four
-            peaks = candidates.best_first(peaks, "votes")[: 4 * most]
-        rows = suppress(peaks, "votes", rules.same_proposal, max_turn=rules.same_angle)[:most]
+        # Repeats are seldom more than three in four. A scout costs less than finding them.
+        rows = candidates.best_first(peaks, "votes", most and 4 * most)
+        if not part.component.scout and not (most and part.component.orientations.turns):
+            rows = suppress(rows, "votes", rules.same_proposal, max_turn=rules.same_angle)
+        rows = rows[:most]
         rows["owner"], rows["component"] = part.owner, part.number
         return rows
 
     def _by_class(self, per_part: Sequence[Candidates]) -> list[Candidates]:
+        if len(per_part) == len(self.model.classes):
+            return list(per_part)
         remaining = iter(per_part)
         return [
             candidates.join(next(remaining) for _ in kind.components) for kind in self.model.classes

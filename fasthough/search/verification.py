@@ -1,7 +1,9 @@
 """Score one component's candidates: its proposals, or every window."""
 
 import math
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,46 +15,81 @@ from fasthough.model.rules import SearchRules
 from fasthough.runtime.profiling import stage
 from fasthough.runtime.threads import map_threads
 from fasthough.search.scales import Sizes, check_enlargement, scan_sizes
+from fasthough.search.suppression import suppress
 
-_PATCHES_AT_ONCE = 16  # as many as stay in cache
-
-
-def verify_proposals(
-    component: Component,
-    pyramid: Pyramid,
-    proposals: Candidates,
-    sizes: Sizes,
-    first: int,
-    rules: SearchRules,
-    workers: int,
-) -> Candidates:
-    """Score the `first` proposals, then more, until a long run of them holds no likely object."""
-    patience, rows = max(first // 4, rules.patience), candidates.join([proposals])
-
-    def score(batch: Candidates) -> None:
-        if component.verifier:
-            component.verifier.refine(pyramid, batch, sizes)
-        batch["log_odds"] = component.scoring.log_odds(batch)
-
-    with stage("verify") as timing:
-        done, due = 0, min(first, len(rows))
-        while done < due:
-            starts = range(done, due, _PATCHES_AT_ONCE)
-            map_threads(score, [rows[:due][i : i + _PATCHES_AT_ONCE] for i in starts], workers)
-            likely = np.flatnonzero(rows["log_odds"][:due] > rules.still_finding)
-            done, due = due, min(likely[-1] + 1 + patience, len(rows)) if len(likely) else 0
-        timing.count("proposals", done)
-    return rows[:done]
+_PATCHES_AT_ONCE, _GLANCES_AT_ONCE = 16, 96  # as many as stay in cache
 
 
-def slide_window(
-    component: Component, pyramid: Pyramid, sizes: Sizes, stride: float, workers: int
-) -> Candidates:
-    """Score every window at the component's median aspect ratio."""
-    verifier = component.verifier
-    assert verifier
-    check_enlargement(pyramid, sizes[0] / math.sqrt(verifier.hog.box_pixels.prod()))
-    scan = partial(verifier.scan, pyramid, stride=stride)
-    rows = candidates.join(map_threads(scan, scan_sizes(pyramid, sizes, stride), workers))
-    rows["log_odds"] = component.scoring.log_odds(rows)
-    return rows
+class Verification(NamedTuple):
+    """One component's work on one image."""
+
+    component: Component
+    pyramid: Pyramid
+    sizes: Sizes
+    rules: SearchRules
+    workers: int
+
+    def run(self, proposals: Candidates, budget: int) -> Candidates:
+        """The candidates that come of the proposals, which are best first."""
+        scout, rules = self.component.scout, self.rules
+        if not scout:
+            return self._verify(proposals, budget)
+        found, done, due = candidates.join([]), 0, math.ceil(budget * scout.depth)
+        while done < min(due, len(proposals)):
+            passed = self.shortlist(proposals[done:due], found)
+            verified = self._verify(passed, math.ceil((due - done) / scout.depth))
+            found = candidates.join([found, verified])
+            # Go on for as long as objects turn up that no better proposal has led to.
+            likely = found.compress(found["log_odds"] > rules.still_finding)
+            news = suppress(likely, "votes", rules.same_object)
+            deepest = np.count_nonzero(proposals["votes"] >= news["votes"].min(initial=np.inf))
+            done, due = due, math.ceil(deepest * rules.overrun)
+        return found
+
+    def shortlist(self, proposals: Candidates, known: Candidates) -> Candidates:
+        """The proposals that the scout passes: corrected, best first, and not known already."""
+        scout, rules, rows = self.component.scout, self.rules, candidates.join([proposals])
+        assert scout
+        with stage("scout") as timing:
+            self._in_batches(
+                partial(scout.inspect, self.pyramid, sizes=self.sizes), rows, _GLANCES_AT_ONCE
+            )
+            timing.count("glances", len(rows))
+            rows = candidates.join([known, rows.compress(rows["scout"] > -np.inf)])
+            rows["scout"][: len(known)] = np.inf
+            rows = suppress(rows, "scout", rules.same_proposal, max_turn=rules.same_angle)
+            return rows[np.count_nonzero(rows["scout"] == np.inf) :]
+
+    def slide(self, stride: float) -> Candidates:
+        """Every window at the component's median aspect ratio."""
+        verifier, pyramid = self.component.verifier, self.pyramid
+        assert verifier
+        check_enlargement(pyramid, self.sizes[0] / math.sqrt(verifier.hog.box_pixels.prod()))
+        scan = partial(verifier.scan, pyramid, stride=stride)
+        rows = candidates.join(
+            map_threads(scan, scan_sizes(pyramid, self.sizes, stride), self.workers)
+        )
+        rows["log_odds"] = self.component.scoring.log_odds(rows)
+        return rows
+
+    def _verify(self, proposals: Candidates, first: int) -> Candidates:
+        """Score the `first` proposals, then more, until a long run holds no likely object."""
+        patience, rows = max(first // 4, self.rules.patience), candidates.join([proposals])
+        with stage("verify") as timing:
+            done, due = 0, min(first, len(rows))
+            while done < due:
+                self._in_batches(self._score, rows[done:due], _PATCHES_AT_ONCE)
+                likely = np.flatnonzero(rows["log_odds"][:due] > self.rules.still_finding)
+                done, due = due, min(likely[-1] + 1 + patience, len(rows)) if len(likely) else 0
+            timing.count("proposals", done)
+        return rows[:done]
+
+    def _score(self, rows: Candidates) -> None:
+        if self.component.verifier:
+            self.component.verifier.refine(self.pyramid, rows, self.sizes)
+        rows["log_odds"] = self.component.scoring.log_odds(rows)
+
+    def _in_batches(self, work: Callable[[Candidates], None], rows: Candidates, size: int) -> None:
+        map_threads(
+            work, [rows[start : start + size] for start in range(0, len(rows), size)], self.workers
+        )

@@ -1,6 +1,7 @@
 """Train one plan: each component's votes, then its verifier, then all on held-out objects."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +17,16 @@ from fasthough.model.rules import SearchRules
 from fasthough.runtime.profiling import stage
 from fasthough.search.pipeline import Search
 from fasthough.search.suppression import suppress
+from fasthough.search.verification import Verification
 from fasthough.training.calibration import PRIOR, HeldOut
 from fasthough.training.crowding import suppression_limits
 from fasthough.training.examples.task import Task
 from fasthough.training.progress import Tick
-from fasthough.training.tuning import Posing, Sampling, Verifying, Votes
+from fasthough.training.tuning import Posing, Sampling, Scouting, Verifying, Votes
+from fasthough.training.verifier.scout import ScoutTrainer
 from fasthough.training.verifier.trainer import VerifierTrainer
 from fasthough.training.votes.trainer import Voter, VoteTrainer
+from fasthough.verify.scout import Scout
 from fasthough.verify.verifier import Verifier
 
 
@@ -80,6 +84,16 @@ class _Searcher:
             found.append(search.vote(scene.pyramid, self.shared.described[number], most)[0])
         return found
 
+    def scouted(self, component: Component, proposals: list[Candidates]) -> list[Candidates]:
+        """Each scene's proposals that the component's scout passes."""
+        sizes, rules, found = self.task.mining_sizes, self.shared.rules, []
+        for scene, own in zip(self.task.scenes, proposals, strict=True):
+            self.tick()
+            found.append(
+                Verification(component, scene.pyramid, sizes, rules, 1).shortlist(own, own[:0])
+            )
+        return found
+
     def verified(self, component: Component, proposals: list[Candidates]) -> list[Candidates]:
         """Each scene's candidates, without near repeats."""
         search, found = self._mining(component, Verifying.depth), []
@@ -105,30 +119,50 @@ class _ComponentLearner:
             )
             self.verifiers = settings and VerifierTrainer(task, self.objects, settings, rng)
 
+        self.scouts = None
+        if self.votes and self.verifiers and (self.plan.either_way or Scouting.always):
+            shape = (self.verifiers.aspect, self.verifiers.hog.context)
+            self.scouts = ScoutTrainer(task, self.objects, *shape, rng)
+
     def train(self) -> Component:
         with stage("mine votes"):
             voter = self.votes.train(self._false_peaks) if self.votes else None
+        if not self.verifiers:
+            return self._assemble(voter)
         with stage("mine verifier"):
-            verifier = self._train_verifier(self.verifiers, voter) if self.verifiers else None
-        return self._assemble(voter, verifier)
+            proposals, scout = self._shortlists(voter)
+            verifier = self.verifiers.train(
+                lambda verifier: self.searcher.verified(self._assemble(voter, verifier), proposals)
+            )
+        return self._assemble(voter, verifier, scout)
 
     def refit(self, without_fold: int) -> Component:
-        voter = self.votes.fit(without_fold) if self.votes else None
-        return self._assemble(voter, self.verifiers.fit(without_fold) if self.verifiers else None)
+        trainers = (self.votes, self.verifiers, self.scouts)
+        return self._assemble(*(trainer and trainer.fit(without_fold) for trainer in trainers))
 
     def _false_peaks(self, voter: Voter) -> list[Candidates]:
-        return self.searcher.proposals(self._assemble(voter, None), Votes.depth, Votes.depth)
+        return self.searcher.proposals(self._assemble(voter), Votes.depth, Votes.depth)
 
-    def _train_verifier(self, trainer: VerifierTrainer, voter: Voter | None) -> Verifier:
-        searcher, proposals = self.searcher, [candidates.join([])] * len(self.searcher.task.scenes)
-        if voter:
-            eager = self._assemble(voter.eager(), None)
-            proposals = searcher.proposals(eager, Verifying.depth, Verifying.proposals_per_object)
-        return trainer.train(
-            lambda verifier: searcher.verified(self._assemble(voter, verifier), proposals)
+    def _shortlists(self, voter: Voter | None) -> tuple[list[Candidates], Scout | None]:
+        """What the verifier will meet in each scene; and the scout, which is trained on the way."""
+        searcher = self.searcher
+        if not voter:
+            return [candidates.join([])] * len(searcher.task.scenes), None
+        eager, per_object = self._assemble(voter.eager()), Verifying.proposals_per_object
+        if not self.scouts:
+            return searcher.proposals(eager, Verifying.depth, per_object), None
+        peaks = searcher.proposals(eager, Scouting.depth, per_object)
+        self.scouts.add_negatives(peaks, "votes")
+        found = searcher.scouted(replace(eager, scout=self.scouts.fit()), peaks)
+        self.scouts.add_negatives(
+            [peaks[n].take(rows["proposal"]) for n, rows in enumerate(found)], "votes"
         )
+        scout = self.scouts.fit()
+        return searcher.scouted(replace(eager, scout=scout), peaks), scout
 
-    def _assemble(self, voter: Voter | None, verifier: Verifier | None) -> Component:
+    def _assemble(
+        self, voter: Voter | None, verifier: Verifier | None = None, scout: Scout | None = None
+    ) -> Component:
         (slope, offset), plan = PRIOR, self.plan
         scoring = Scoring(slope, 0.0, offset)
         if voter and not verifier:  # -1 for clutter and 1 for an object, as an SVM would say
@@ -140,7 +174,7 @@ class _ComponentLearner:
         votes, mixtures = voter[:2] if voter else (None, None)
         effort = Posing.turning_effort if plan.either_way or plan.mirror else 1.0
         return Component(
-            scoring, votes, mixtures, verifier, effort, plan.roundness, plan.mirror_turn
+            scoring, votes, mixtures, verifier, scout, effort, plan.roundness, plan.mirror_turn
         )
 
 

@@ -67,7 +67,7 @@ class Planning:
     upright_degrees = 15.0  # within which two objects lie alike
     tilted_degrees = 5.0  # beyond which a labelled rectangle is turned on purpose
     quarter_share = 0.9  # of the likeness at any angle; if quarter turns give this, they will do
-    least_asymmetry = 0.12  # of the objects' likeness; with less, a turn or flip changes nothing
+    least_asymmetry = 0.05  # of the objects' likeness; with less, a turn or flip changes nothing
     handicap = 0.03  # the held-out AP by which a costlier plan must win
     aspect_gap = 0.7  # between log aspects, which always parts components
     aspect_range = 1.8  # of the log aspects that one component can span
@@ -89,7 +89,7 @@ class Posing:
     turning_sizes = 1
     tip_travel = 1.6  # bins that an object's end moves from one angle to the next
     angle_steps = (10.0, 22.5)  # the least and the most degrees
-    turning_effort = 2.0  # budgets of proposals
+    turning_effort = 1.0  # budgets of proposals
 
 
 class Words:
@@ -157,14 +157,17 @@ class Verifying:
     scan_floor = -1.2
 
 
-class Steering:
-    """Correcting a turning proposal. Wider jitter catches worse ones, and places all less well."""
+class Scouting:
+    """The quick look between the stages. A deeper one finds more objects that get few votes."""
 
-    views = 600
-    jitter = Jitter(0.06, 0.09, 6.0)
-    ridge = 0.1  # of a view's mean squared distance from the mean
-    limit = 2.5  # deviations of the jitter
-    floors = (-1.5,)  # the verifier's score that each round needs
+    cells, context = 7, 1.0
+    always = False
+    views, negatives, negative_iou = 600, 1500, 0.4
+    jitter = Jitter(0.06, 0.09, 6.0)  # wider catches worse proposals, and places all less well
+    ridge, cost = 0.1, 100
+    limit = 2.5  # deviations of the jitter that one correction can undo
+    floors = (-0.9, -0.7)  # the score that a candidate needs after each look
+    depth = 8
 
 
 class Grading:

@@ -46,7 +46,7 @@ class PyramidHog(Checked):
         require(self.across * self.down <= 256, "a window has at most 256 cells")
         require_number("context", self.context, 0, 1)
         require_number("cell_pixels", self.cell_pixels, BLOCK, 16)
-        require_number("leeway", self.leeway, BLOCK, 32)
+        require_number("leeway", self.leeway, 0, 32)
         require_number("levels", self.levels, 2, 8, whole=True)
         require_number("contrast_floor", self.contrast_floor, 0.01, 1e4)
         own_array(self, "bank", np.float32, (OFFSET + 1, CHANNELS), 1e3)

@@ -9,12 +9,10 @@ from fasthough.data import candidates
 from fasthough.data.arrays import Candidates, Floats
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.histograms import BLOCK
-from fasthough.kernels.patches import correct
 from fasthough.kernels.windows import local_search, scan, window_features
 from fasthough.runtime.checks import Checked, own_array, require, require_number
 from fasthough.runtime.profiling import stage
 from fasthough.verify.hog import PyramidHog
-from fasthough.verify.steering import Steering
 from fasthough.verify.svm import ExactSvm, TableSvm
 
 _SCAN_PIXELS = 512  # rendered at a time, along each axis
@@ -28,7 +26,6 @@ class Verifier(Checked):
         aspect: the median width over height of the training boxes, at which `scan` looks.
         moves: (m, 5) what local search tries; see `kernels.windows.local_search`.
         scan_floor: `scan` reports no window that scores less.
-        steering: if any, corrects each proposal before local search.
         exact: if kept, gives the final score of each candidate that `refine` moves.
     """
 
@@ -37,7 +34,6 @@ class Verifier(Checked):
     aspect: float
     moves: Floats
     scan_floor: float
-    steering: Steering | None = None
     exact: ExactSvm | None = None
 
     def __post_init__(self) -> None:
@@ -47,27 +43,19 @@ class Verifier(Checked):
         cells = len(self.hog.cells)
         require(len(self.svm.slopes) == cells, "the SVM's table does not fit the window's cells")
         require(not self.exact or len(self.exact.scales) == cells, "support vectors do not fit")
-        require(
-            not self.steering or self.steering.weights.shape[1] == cells, "steering does not fit"
-        )
 
     def refine(self, pyramid: Pyramid, rows: Candidates, sizes: tuple[float, float]) -> None:
         """Move each candidate to the best place near it, and give it its score there."""
-        if not self.steering:
-            return self._search(pyramid, rows, sizes)
-        hopeful = np.arange(len(rows))
-        for floor in self.steering.floors:
-            steered = rows.take(hopeful)
-            features = self.hog.features(pyramid, steered)
-            with stage("steer") as timing:
-                scores = rows["verifier"][hopeful] = self.svm.decision_function(features)
-                correct(steered, self.steering.corrections(features))
-                timing.count("windows", len(scores))
-                going_on = np.flatnonzero(scores >= floor)
-                hopeful, steered = hopeful[going_on], steered.take(going_on)
-                rows.put(hopeful, steered)
-        self._search(pyramid, steered, sizes)
-        rows.put(hopeful, steered)
+        hog = self.hog
+        integrals = hog.integrals(pyramid, hog.frames(rows), hog.patch_blocks)
+        with stage("search") as timing:
+            found, scored = local_search(
+                integrals, rows, hog.box, hog.grid, self.svm.table, self.moves, sizes
+            )
+            timing.count("windows", scored)
+        if self.exact:
+            features = window_features(integrals, found, hog.grid)
+            rows["verifier"] = self.exact.decision_function(features)
 
     def scan(self, pyramid: Pyramid, size: float, stride: float) -> Candidates:
         """The upright boxes of one size, `stride` of their sides apart, that pass the floor."""
@@ -81,19 +69,6 @@ class Verifier(Checked):
         )
         grids = (np.column_stack([x.repeat(len(y)), np.tile(y, len(x))]) for x in xs for y in ys)
         return candidates.join(self._score_all(pyramid, centres, sides) for centres in grids)
-
-    def _search(self, pyramid: Pyramid, rows: Candidates, sizes: tuple[float, float]) -> None:
-        hog = self.hog
-        integrals = hog.integrals(pyramid, hog.frames(rows), hog.patch_blocks)
-        with stage("search") as timing:
-            found, scored = local_search(
-                integrals, rows, hog.box, hog.grid, self.svm.table, self.moves, sizes
-            )
-            timing.count("windows", scored)
-        if self.exact:
-            rows["verifier"] = self.exact.decision_function(
-                window_features(integrals, found, hog.grid)
-            )
 
     def _score_all(self, pyramid: Pyramid, centres: Floats, sides: Floats) -> Candidates:
         """Score boxes that run from the top left to the bottom right, in one shared histogram."""

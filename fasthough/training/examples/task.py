@@ -68,6 +68,26 @@ class Task:
         unsure = greatest_overlaps(corners, self._unsure[scene])[:, OF_FIRST]
         return is_clear & (unsure <= Sampling.ignored_share)
 
+    def negatives(
+        self,
+        per_scene: Sequence[Candidates],
+        score: str,
+        max_iou: float,
+        most: int,
+        rng: np.random.Generator,
+    ) -> Views:
+        """Up to `most` of each scene's candidates that are background, chosen by a score."""
+        wrong = [
+            rows.compress(self.is_background(scene, rows, max_iou))
+            for scene, rows in enumerate(per_scene)
+        ]
+        scenes = np.repeat(range(len(wrong)), [len(rows) for rows in wrong])
+        folds = np.concatenate([self.folds(scene, rows) for scene, rows in enumerate(wrong)])
+        views = Views(
+            [scene.pyramid for scene in self.scenes], scenes, folds, candidates.join(wrong)
+        )
+        return views[np.sort(choose_negatives(views.placements[score], most, rng))]
+
     def folds(self, scene: int, rows: Candidates) -> Ints:
         """The fold that holds out each of these: that of its image or of its nearest object."""
         image = self.scenes[scene].image

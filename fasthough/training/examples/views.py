@@ -1,6 +1,6 @@
 """Views of the training objects: the only source of variety that training adds."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple, Self
@@ -10,6 +10,7 @@ import numpy as np
 from fasthough.data import boxes, candidates
 from fasthough.data.arrays import Candidates, Floats, Ints
 from fasthough.features.pyramid import Pyramid
+from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.patches import TURN, correct
 from fasthough.training.tuning import Jitter
 from fasthough.verify.hog import PyramidHog
@@ -99,11 +100,16 @@ class Views:
     def features(self, hog: PyramidHog, rng: np.random.Generator | None = None) -> Floats:
         """(n, cells, 16). With `rng` each lies off the grid of blocks, as after a local search."""
         phases = rng.uniform(-2, 2, (len(self), 2)) if rng else np.zeros((len(self), 2))
-        parts, start = [np.empty((0, len(hog.cells), 16), np.float32)], 0
+        parts = (
+            hog.features(image, self.placements[own], phases[own]) for image, own in self.by_image()
+        )
+        return np.concatenate([np.empty((0, len(hog.cells), CHANNELS), np.float32), *parts])
+
+    def by_image(self) -> Iterator[tuple[Pyramid, slice]]:
+        """Each run of views that show one image."""
+        start = 0
         for source, run in groupby(self.sources.tolist()):
-            rows = slice(start, start := start + len(list(run)))
-            parts.append(hog.features(self.pyramids[source], self.placements[rows], phases[rows]))
-        return np.concatenate(parts)
+            yield self.pyramids[source], slice(start, start := start + len(list(run)))
 
 
 def deviations(jitter: Jitter) -> Floats:

@@ -10,14 +10,12 @@ from fasthough.data.settings import VerifierSettings
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.runtime.checks import require
 from fasthough.runtime.profiling import stage
-from fasthough.training.examples.task import Task, choose_negatives
+from fasthough.training.examples.task import Task
 from fasthough.training.examples.views import Views
 from fasthough.training.tuning import Verifying
 from fasthough.training.verifier.kernel_svm import choose_knots, intersection_gram, train_svm
-from fasthough.training.verifier.steering import SteeringTrainer
 from fasthough.verify.channels import HUES, LIGHTNESS, SIGNED, UNSIGNED, channel_bank
 from fasthough.verify.hog import PyramidHog
-from fasthough.verify.steering import Steering
 from fasthough.verify.verifier import Verifier
 
 # Shifts of x1, y1, x2, y2 that change x, y, scale and aspect.
@@ -46,15 +44,10 @@ class VerifierTrainer:
         scales = self.hog.level_weights[:, None] * _channel_weights(settings.plain)
         # With objects of unit mass, C means the same on all data.
         self.scales = scales / ((self.features * scales).sum() / self.positives + 1e-9)
-        self._steering = (
-            SteeringTrainer(plan, objects, self.hog, self.scales, rng)
-            if plan.turns_freely
-            else None
-        )
 
     def train(self, search: Callable[[Verifier], list[Candidates]]) -> Verifier:
         """`search` gives each scene's verified candidates."""
-        scenes, steering = range(len(self.task.scenes)), self._steer()
+        scenes = range(len(self.task.scenes))
         self._add_negatives(
             [self._random_boxes(scene) for scene in scenes], Verifying.first_negatives
         )
@@ -63,7 +56,7 @@ class VerifierTrainer:
             f"no part of any image is known not to be {self.task.plan.census.name}; add background",
         )
         for _ in range(Verifying.rounds):
-            verifier, scores = self._fit(np.arange(len(self.features)), steering)
+            verifier, scores = self._fit(np.arange(len(self.features)))
             kept = scores > min(
                 Verifying.easy, np.sort(scores[self.positives :])[-50:].min() - 1e-6
             )
@@ -71,19 +64,15 @@ class VerifierTrainer:
             self.features, self.folds = self.features[kept], self.folds[kept]
             found = [rows.compress(rows["verifier"] > -1) for rows in search(verifier)]
             self._add_negatives(found, Verifying.negatives_per_round)
-        return self._fit(np.arange(len(self.features)), steering)[0]
+        return self._fit(np.arange(len(self.features)))[0]
 
     def fit(self, without_fold: int) -> Verifier:
         held_out = self.folds == without_fold
         if held_out[self.positives :].all():
             held_out[self.positives :] = False
-        return self._fit(np.flatnonzero(~held_out), self._steer(without_fold))[0]
+        return self._fit(np.flatnonzero(~held_out))[0]
 
-    def _steer(self, without_fold: int = -1) -> Steering | None:
-        with stage("learn steering"):
-            return self._steering.fit(without_fold) if self._steering else None
-
-    def _fit(self, rows: Ints, steering: Steering | None) -> tuple[Verifier, Floats]:
+    def _fit(self, rows: Ints) -> tuple[Verifier, Floats]:
         with stage("learn verifier"):
             features, gram = self.features[rows], self._gram[np.ix_(rows, rows)]
             positive = rows < self.positives
@@ -92,9 +81,7 @@ class VerifierTrainer:
         rounds = Verifying.search_rounds
         moves = np.array([[*(way * step), least] for step, least in rounds for way in _DIRECTIONS])
         exact = svm if self.settings.exact else None
-        return Verifier(
-            self.hog, table, self.aspect, moves, Verifying.scan_floor, steering, exact
-        ), scores
+        return Verifier(self.hog, table, self.aspect, moves, Verifying.scan_floor, exact), scores
 
     def _relit(self, features: Floats) -> Floats:
         """Some examples as in other light or in grey, so that colour helps but is not required."""
@@ -125,17 +112,7 @@ class VerifierTrainer:
 
     def _add_negatives(self, per_scene: list[Candidates], most: int) -> None:
         """Add the best scoring of each scene's candidates that are not objects."""
-        wrong = [
-            rows.compress(self.task.is_background(scene, rows, Verifying.negative_iou))
-            for scene, rows in enumerate(per_scene)
-        ]
-        scenes, rows = (
-            np.repeat(range(len(wrong)), [len(part) for part in wrong]),
-            candidates.join(wrong),
-        )
-        folds = np.concatenate([self.task.folds(scene, part) for scene, part in enumerate(wrong)])
-        views = Views([scene.pyramid for scene in self.task.scenes], scenes, folds, rows)
-        views = views[np.sort(choose_negatives(rows["verifier"], most, self.rng))]
+        views = self.task.negatives(per_scene, "verifier", Verifying.negative_iou, most, self.rng)
         self.features = np.concatenate([self.features, self._relit(views.features(self.hog))])
         self.folds = np.concatenate([self.folds, views.folds])
         with stage("learn verifier"):

@@ -16,20 +16,11 @@ from fasthough.voting.poses import Poses
 
 
 class Labelled(NamedTuple):
-    """Footprints, which of them are objects, and the SVM's C."""
+    """Footprints, which of them are objects, and what each side weighs in an SVM."""
 
     footprints: sparse.csr_array
     positive: Mask
-    c: float
-
-    @property
-    def costs(self) -> Floats:
-        """Each example's own C. The objects together weigh as much as all the negatives.
-
-        If the negatives weighed more, the cheapest answer to hard ones would be no votes at all.
-        """
-        members = np.where(self.positive, self.positive.sum(), (~self.positive).sum())
-        return self.c * Votes.cost / members
+    cost: float
 
 
 @dataclass(frozen=True, eq=False)

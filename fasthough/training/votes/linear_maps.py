@@ -1,13 +1,40 @@
 """PRISM's linear maps B on footprints, which training folds into the table as B'W."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from scipy import sparse
 
 from fasthough.data.arrays import Floats
+from fasthough.training.linear_svm import squared_hinge
 from fasthough.training.tuning import Votes
-from fasthough.training.votes.footprints import Layout
+from fasthough.training.votes.footprints import Labelled, Layout
+
+
+class Mapping(Protocol):
+    def apply(self, footprint: Floats) -> Floats: ...
+    def fold(self, weights: Floats) -> Floats: ...
+
+
+def signed_weights(examples: Labelled, mapping: Mapping) -> Floats:
+    """The W of a linear SVM on mapped footprints, which it never has to form.
+
+    Scores come from <phi, B'W>, so B is applied to one vector a step, not to every example.
+    """
+    footprints, transposed = examples.footprints, sparse.csr_array(examples.footprints.T)
+    some = np.flatnonzero(examples.positive)[:: max(examples.positive.sum() // 10, 1)]
+    mapped = np.array([mapping.apply(footprints[[row]].toarray()) for row in some])
+    shape = mapped.shape[1:]
+    # With objects at unit length, C means the same on all data.
+    scale = 1 / (float(np.linalg.norm(mapped.reshape(len(some), -1), axis=1).mean()) + 1e-9)
+    weights, _ = squared_hinge(
+        lambda weights: footprints @ mapping.fold(weights.reshape(shape)) * scale,
+        lambda pull: mapping.apply(transposed @ pull).ravel() * scale,
+        examples.positive,
+        examples.cost,
+    )
+    return (weights * scale).reshape(shape)
 
 
 @dataclass(frozen=True, eq=False)

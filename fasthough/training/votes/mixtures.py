@@ -8,7 +8,7 @@ from fasthough.data.arrays import Floats
 from fasthough.kernels.ascend import AMPLITUDE, MEAN, PRECISION
 from fasthough.training.tuning import Gaussians
 from fasthough.training.votes.footprints import Labelled, Layout
-from fasthough.training.votes.linear_svm import signed_weights
+from fasthough.training.votes.linear_maps import signed_weights
 
 
 class _Basis(NamedTuple):

@@ -102,7 +102,7 @@ class VoteTrainer:
     def fit(self, without_fold: int = -1) -> Voter:
         rows = np.flatnonzero(self.folds != without_fold)
         positive = rows < self.positives
-        examples = Labelled(self.footprints[rows], positive, self.settings.c)
+        examples = Labelled(self.footprints[rows], positive, self.settings.c * Votes.cost)
         with stage("learn votes"):
             learned = self.weightings.uniform(examples) if positive.all() else self.learn(examples)
             if not learned.table.any():  # no weighting tells these objects from their background
@@ -123,7 +123,9 @@ class VoteTrainer:
             min(clutter - Votes.below_clutter * gap, weakest - Votes.below_weakest * gap), 0.0
         )
         votes, poses = learned.table.reshape(self.layout.shape), self.layout.poses
-        table = VoteTable.rounded(votes, poses, floor, Votes.least_share)
+        table = VoteTable.rounded(
+            votes, poses, floor, Votes.least_share if len(poses.orientations) > 1 else 1.0
+        )
         if learned.gaussians is None:
             return Voter(table, None, clutter, gap)
         half_level = math.log(2) / self.settings.levels_per_octave / 2

@@ -10,10 +10,15 @@ from scipy import sparse
 
 from fasthough.data.arrays import Floats
 from fasthough.data.settings import VotingSettings
+from fasthough.training.linear_svm import balanced_costs
 from fasthough.training.tuning import Votes
 from fasthough.training.votes.footprints import Labelled, Layout
-from fasthough.training.votes.linear_maps import LinearMap, soft_matching, spatial_pyramid
-from fasthough.training.votes.linear_svm import signed_weights
+from fasthough.training.votes.linear_maps import (
+    LinearMap,
+    signed_weights,
+    soft_matching,
+    spatial_pyramid,
+)
 from fasthough.training.votes.max_margin import max_margin_weights
 from fasthough.training.votes.mixtures import learn_mixtures
 from fasthough.training.votes.naive_bayes import naive_bayes_weights
@@ -63,12 +68,15 @@ class Weightings:
         rows = np.r_[
             rows[:: len(rows) // Votes.most_fitted + 1], np.flatnonzero(~examples.positive)
         ]
-        examples = Labelled(examples.footprints[rows], examples.positive[rows], examples.c)
+        examples = Labelled(examples.footprints[rows], examples.positive[rows], examples.cost)
         found = activations(examples.footprints, offsets)
         # With objects at unit length, C means the same on all data.
         scale = 1 / (np.linalg.norm(found[examples.positive], axis=1).mean() + 1e-9)
         weights, _ = max_margin_weights(
-            found * scale, examples.positive, examples.costs, Votes.qp_tolerance
+            found * scale,
+            examples.positive,
+            balanced_costs(examples.positive, examples.cost),
+            Votes.qp_tolerance,
         )
         return Learned((offsets * (weights * scale).astype(np.float32)[:, None]).ravel())
 
