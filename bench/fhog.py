@@ -81,8 +81,8 @@ def flat(image: Bytes) -> Bytes:
 
 
 def _box_rows(xyxy: Floats, image: Bytes, window: int) -> str:
-    frame = np.array([[0.0, 0.0, image.shape[1], image.shape[0]]])
-    inside = boxes.intersections(xyxy, frame)[:, 0] >= _LEAST_INSIDE * boxes.areas(xyxy)
+    shown = xyxy.clip(0, image.shape[1::-1] * 2)
+    inside = boxes.areas(shown) >= _LEAST_INSIDE * boxes.areas(xyxy)
     repeated = np.tril(boxes.iou(xyxy, xyxy) > _MAX_IOU, -1).any(axis=1)
     usable = inside & ~repeated & (boxes.sizes(xyxy) >= _LEAST_SIZE * window)
     marks = np.where(usable, "", "ignore='1'")

@@ -70,7 +70,7 @@ def _work(
         "describe": (2 * points * codebook.projection.size, limits.arithmetic),
         "match": (2 * points * codebook.words.size, limits.arithmetic),
         "vote": (counts["votes"], limits.accumulate),
-        "peaks": (bins * len(one.votes.poses) * FLOAT, limits.cache),
+        "peaks": (bins * len(one.votes.poses) * one.votes.weights.itemsize, limits.cache),
         "patches": (2 * patch_bytes, limits.cache),
         "histograms": (patch_bytes + blocks * CHANNELS * FLOAT, limits.cache),
         "search": (2 * counts["windows"] * one.verifier.svm.slopes.size, limits.arithmetic),

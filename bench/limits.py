@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 
-from fasthough.data.arrays import Floats, aligned
+from fasthough.data.arrays import Floats, Ints, aligned
 from fasthough.kernels import simd
-from fasthough.kernels.simd import FLOATS
+from fasthough.kernels.simd import FLOATS, SHORTS
 
 # Three sums of this many lanes fill twelve registers, of 512 and of 256 bits. That many hide a
 # multiply-add's latency.
@@ -39,15 +39,16 @@ def measure_limits() -> Limits:
         _rate(2 * 3 * lanes * steps, _multiply_add(lanes), np.float32(0.5), steps)
         for lanes in _LANES
     )
-    small, medium, large = (_floats(size) for size in (8 << 10, 128 << 10, 256 << 20))
-    votes = _rate(small.size * 20_000, _accumulate, small, aligned(small, np.float32), 20_000)
+    medium, large = (_floats(size) for size in (128 << 10, 256 << 20))
+    pattern, sums = (aligned(np.ones(4 << 10), np.int16) for _ in range(2))
+    votes = _rate(pattern.size * 20_000, _accumulate, pattern, sums, 20_000)
     cache, memory = (
         _rate(2 * source.nbytes * passes, _copy, source, aligned(source, np.float32), passes)
         for source, passes in ((medium, 1000), (large, 1))
     )
     return Limits(
         Limit("multiply-adds in registers", "FLOP", flops),
-        Limit("weighted sums into the first-level cache", "votes", votes),
+        Limit("16-bit weighted sums into the first-level cache", "votes", votes),
         Limit("copying 128 kB, in cache", "B", cache),
         Limit("copying 256 MB, in memory", "B", memory),
     )
@@ -77,10 +78,10 @@ def _multiply_add(lanes: int) -> Callable[..., object]:
 
 
 @numba.njit
-def _accumulate(pattern: Floats, votes: Floats, passes: int) -> None:
+def _accumulate(pattern: Ints, votes: Ints, passes: int) -> None:
     for weight in range(passes):
-        for i in range(0, len(votes), FLOATS):
-            store(votes, (i,), load(votes, (i,), FLOATS) + load(pattern, (i,), FLOATS) * weight)
+        for i in range(0, len(votes), SHORTS):
+            store(votes, (i,), load(votes, (i,), SHORTS) + load(pattern, (i,), SHORTS) * weight)
 
 
 @numba.njit

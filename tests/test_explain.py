@@ -50,13 +50,13 @@ def test_contributions_sum_to_the_vote_score(detector, image, repeats, monkeypat
         assert trace.contributions.sum() == pytest.approx(trace.score, rel=1e-4, abs=1e-6)
         assert detector.classes_[trace.owner] == label
         assert boxes.iou(trace.proposal[None], xyxy[None]) > 0
-        reach = (np.array(seen.tables[trace.owner].radius) + 3) * trace.tile.step
+        reach = (np.array(seen.tables[trace.owner][trace.component].radius) + 3) * trace.tile.step
         assert (np.abs(trace.xy - boxes.centres(trace.proposal)) < reach).all()
 
 
 def test_uniform_words_weigh_the_same(scenes):
     weights = word_weights(Detector("uniform").fit(*scenes).model_.classes[0].votes)
-    assert np.median(weights) == pytest.approx(weights.max(), rel=1e-3)
+    assert (np.median(weights), weights.max()) == pytest.approx((1, 1), rel=3e-3)  # as rounded
 
 
 def test_what_cannot_be_traced_is_refused(scenes, image):

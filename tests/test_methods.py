@@ -6,7 +6,7 @@ import pytest
 import fasthough
 from fasthough import Detector, SlidingWindowDetector, VerifierSettings, VotingSettings
 from fasthough.data.settings import VOTING_METHODS
-from fasthough.verify.hog import UNSIGNED
+from fasthough.verify.channels import UNSIGNED
 from tests.naive.shapes import assert_same, average_precision
 
 PLAIN = {"verifier_settings": VerifierSettings(plain=True)}
@@ -56,7 +56,7 @@ def test_only_prism_votes_against(teapot_detector, voting):
 
 
 def test_the_plain_verifier_scores_by_unsigned_orientations_alone(teapot_detector):
-    (one,) = teapot_detector(**PLAIN).model_.classes
+    (one,) = teapot_detector(**PLAIN).model_.classes[0].components
     assert one.scoring.per_vote == 0
     assert not np.delete(one.verifier.svm.slopes, UNSIGNED, axis=2).any()
 

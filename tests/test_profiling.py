@@ -3,6 +3,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import numba
+import numpy as np
 import pytest
 
 from fasthough import Detector, profile
@@ -78,10 +79,11 @@ def test_detection_reports_its_stages_in_order(detection):
 
 def test_the_counts_are_those_of_each_level(detection, house_detector, image):
     model, pyramid = house_detector.model_, Pyramid(image)
+    weights = model.classes[0].votes.weights
     for tile, _ in house_detector.search().plan(pyramid):
         points = len(model.codebook.edges(pyramid, tile).points)
         assert detection.levels["edges", tile.level].counts == {"edge points": points}
-        votes = points * model.classes[0].votes.weights[0].size
+        votes = points * (np.count_nonzero(weights) // len(weights))
         assert detection.levels["vote", tile.level].counts["votes"] == votes
 
 

@@ -5,6 +5,8 @@ from numpy.testing import assert_array_equal
 import fasthough
 from fasthough.features.codebook import Codebook
 from fasthough.features.pyramid import Pyramid
+from fasthough.training.votes.vocabulary import blur_pattern
+from fasthough.voting.poses import Poses
 from fasthough.voting.table import VoteTable
 
 
@@ -12,7 +14,8 @@ from fasthough.voting.table import VoteTable
 def codebook(rng):
     words = rng.normal(size=(16, 16))
     words /= np.linalg.norm(words, axis=1, keepdims=True)
-    return Codebook(4, 0.5, 8.0, rng.normal(size=(16, 4, 16)), np.ones(16), words, 2.0, 0.0, 0.0)
+    descriptor = (blur_pattern(8.0), rng.normal(size=(16, 4, 16)), np.ones(16))
+    return Codebook(4, 15.0, 0.5, 8.0, 1, *descriptor, words, 2.0, 0.0, 0.0)
 
 
 @pytest.mark.parametrize("shape", [(9, 9, 1), (67, 131, 3), (200, 33, 1)])
@@ -31,4 +34,4 @@ def test_a_table_refuses_words_of_a_larger_codebook(rng, codebook):
     pyramid = Pyramid(rng.integers(0, 256, (64, 64, 1), np.uint8))
     features = codebook.features(pyramid, pyramid.tiles(0, 1, 4, 0)[0])
     with pytest.raises(ValueError, match="another codebook"):
-        VoteTable(np.ones((1, 1, 3, 3)), np.ones((1, 2))).vote_map(features)
+        VoteTable(np.ones((1, 1, 3, 3)), Poses(np.ones((1, 2)))).vote_map(features)

@@ -22,7 +22,10 @@ def test_the_cores_of_the_tiles_cover_each_bin_once(rng, monkeypatch):
 
 def test_a_coarsened_pyramid_renders_the_same_from_less_memory(rng):
     whole = Pyramid(rng.integers(0, 256, (300, 410, 3), np.uint8))
-    coarse, frames = whole.coarsened(5), np.array([[7.0, -3, 5, 5], [0, 0, 9, 9]])
+    coarse, frames = (
+        whole.coarsened(5),
+        np.array([[7.0, -3, 5, 0, 0, 5], [0, 0, 9, 0, 0, 9], [90, 0, 4, 3, -3, 4]]),
+    )
     assert coarse.octaves[0].shape == (75, 102, 3)
     assert_array_equal(coarse.render(frames, 40, 32), whole.render(frames, 40, 32))
 

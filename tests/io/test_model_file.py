@@ -14,7 +14,8 @@ from fasthough.model.file import FORMAT_VERSION, MAX_BYTES
 from tests.naive.shapes import assert_finds, assert_same
 
 CLASS = "model.classes.0"
-WEIGHTS, SLOPES = f"{CLASS}.votes.weights", f"{CLASS}.verifier.svm.slopes"
+PART = f"{CLASS}.components.0"
+WEIGHTS, SLOPES = f"{PART}.votes.weights", f"{PART}.verifier.svm.slopes"
 WORDS = "model.codebook.words"
 
 
@@ -37,6 +38,7 @@ def assert_refused(path, cause):
 
 def test_a_repacked_model_finds_the_same(house_detector, new_houses, arrays, path):
     arrays[WEIGHTS] = np.asfortranarray(arrays[WEIGHTS].astype(">f8"))
+    arrays[SLOPES] = np.asfortranarray(arrays[SLOPES].astype(">f8"))
     np.savez_compressed(path, **arrays)
     image = new_houses[0][0]
     assert_same(*(one.detect(image, threshold=0) for one in (fasthough.load(path), house_detector)))
@@ -119,7 +121,7 @@ def test_a_flipped_bit(house_file, arrays, path):
         (SLOPES, lambda slopes: slopes[1:], "does not fit the window"),
         (SLOPES, lambda slopes: slopes + np.inf, "not finite"),
         (SLOPES, lambda slopes: np.full_like(slopes, np.inf, np.float16), "not finite|wrong type"),
-        (f"{CLASS}.votes.poses", np.negative, "poses"),
+        (f"{PART}.votes.poses.shapes", np.negative, "poses"),
     ],
 )
 def test_an_edited_array(arrays, path, name, edit, cause):
@@ -138,15 +140,15 @@ def test_an_edited_array(arrays, path, name, edit, cause):
         ("model.codebook", None, "does not fit the codebook"),
         ("model.codebook.bin_pixels", 3, "bins"),
         ("model.codebook.radius", 1e6, "radius"),
-        ("model.levels_per_octave", 10**6, "levels_per_octave"),
-        ("model.proposals", 2.5, "whole number"),
+        ("model.rules.levels_per_octave", 10**6, "levels_per_octave"),
+        ("model.rules.proposals", 2.5, "whole number"),
         ("model.surprise", 1, "wrong fields"),
         (f"{CLASS}.name", 7, "must be text"),
         (f"{CLASS}.min_size", 0, "min_size"),
         (f"{CLASS}.threshold", 2, "threshold"),
-        (f"{CLASS}.scoring.offset", float("nan"), "offset"),
-        (f"{CLASS}.verifier.hog.across", 1, "does not fit the window"),
-        (f"{CLASS}.verifier.hog.leeway", 1e8, "leeway"),
+        (f"{PART}.scoring.offset", float("nan"), "offset"),
+        (f"{PART}.verifier.hog.across", 1, "does not fit the window"),
+        (f"{PART}.verifier.hog.leeway", 1e8, "leeway"),
     ],
 )
 def test_an_edited_header(arrays, path, field, value, cause):

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import approx_fprime
 
-from fasthough.kernels.ascend import AMPLITUDE, MEAN, PRECISION, _score, ascend
+from fasthough.kernels.ascend import AMPLITUDE, MEAN, PRECISION, _score, ascend, mixture_votes
 from tests.naive import words as naive
 
 SIDES = np.array([9.0, 7.0])
@@ -24,10 +24,24 @@ def components(rng):
     return components
 
 
-def climb(voters, components, centre, reach=0.2):
-    everyone = np.arange(len(voters[0]))
-    seeds = np.array([[*centre, *SIDES]])
-    return ascend(voters, np.array([0, len(everyone)]), everyone, components, seeds, reach)[0]
+def climb(voters, components, centre, max_growth=0.2):
+    """In the second of two orientations, of which the first casts no votes."""
+    everyone, seeds = np.arange(len(voters[0])), np.array([[*centre, *SIDES]])
+    traced, both = (np.array([0, len(everyone)]), everyone), np.stack([0 * components, components])
+    return ascend(voters, traced, both, np.array([1]), seeds, (6, 0.04, max_growth))[0]
+
+
+def test_each_chosen_voter_adds_its_own_score(rng, voters, components):
+    place = np.array([4.5, 3.2, 0.15])
+    for chosen in [
+        np.arange(0),
+        rng.permutation(len(voters[0]))[:20],
+        np.array([len(voters[0]) - 1]),
+    ]:
+        alone = [tuple(part[[voter]] for part in voters) for voter in chosen]
+        expected = [naive.mixture_score(voter, components, place, SIDES) for voter in alone]
+        found = mixture_votes(voters, chosen, components, tuple(place), tuple(SIDES))
+        assert_allclose(found, expected, atol=1e-9)
 
 
 def test_the_gradient_matches_finite_differences(rng, voters, components):
@@ -43,7 +57,7 @@ def test_the_gradient_matches_finite_differences(rng, voters, components):
 
 def test_ascent_gains_and_reports_the_score_where_it_ends(rng, voters, components):
     for centre in rng.uniform(2, 6, (20, 2)):
-        found = climb(voters, components, centre, reach=0.1)
+        found = climb(voters, components, centre, max_growth=0.1)
         assert found[3] == pytest.approx(naive.mixture_score(voters, components, found[:3], SIDES))
         assert found[3] >= naive.mixture_score(voters, components, np.append(centre, 0), SIDES)
         assert abs(found[2]) <= 0.1

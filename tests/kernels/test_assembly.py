@@ -3,14 +3,21 @@ import re
 
 import numba
 import pytest
-from numba import float32, float64, int32, int64
+from numba import float32, float64, int16, int32, int64, uint32
+from numba.types import Tuple, UniTuple
 
-from fasthough.kernels import describe, intersection, jit, match, vote
+from fasthough.kernels import describe, intersection, jit, match, steer, vote
 
 F1, F2, F3, I2 = float32[::1], float32[:, ::1], float32[:, :, ::1], int32[:, ::1]
+D1, SHAPE = float64[::1], UniTuple(int64, 3)
 # Packed single-precision instructions, on x86-64 and on NEON.
 MULTIPLY = r"\bv?(?:mul|fmadd\d+)ps\b|\b(?:fmul|fmla)(?:\.4s|\s+v\d+\.4s)"
 MINIMUM = r"\bv?minps\b|\b(?:fmin|fminnm|fcmgt)(?:\.4s|\s+v\d+\.4s)"
+ADD_SHORTS = r"\bv?paddw\b|\b(?:add|mla)(?:\.8h|\s+v\d+\.8h)"
+
+
+def voting(values):
+    return I2, I2, F2, Tuple((int64[::1], uint32[:, ::1], values[:, ::1])), SHAPE, int64
 
 
 @pytest.mark.skipif(
@@ -22,10 +29,12 @@ MINIMUM = r"\bv?minps\b|\b(?:fmin|fminnm|fcmgt)(?:\.4s|\s+v\d+\.4s)"
     [
         (describe.geometric_blur, (F3, int64, I2, I2, F3, F1), [MULTIPLY]),
         (match.nearest_words, (F2, F2, float64), [MULTIPLY]),
-        (vote.cast_votes, (I2, I2, F2, F3, int64, int64, int64), [MULTIPLY]),
+        (vote.cast_votes, voting(float32), [MULTIPLY]),
+        (vote.cast_votes, voting(int16), [ADD_SHORTS]),
+        (steer.predict_corrections, (F3, F3, D1, D1), [MULTIPLY]),
         (intersection.table_scores, (F3, F2, F3), [MULTIPLY, MINIMUM]),
     ],
-    ids=["describe", "match", "vote", "table"],
+    ids=["describe", "match", "vote", "whole votes", "steer", "table"],
 )
 def test_hot_kernels_compute_on_vectors(kernel, arguments, instructions):
     fresh = numba.njit(arguments, **jit._OPTIONS)(kernel.py_func)  # cached code keeps no assembly

@@ -2,12 +2,27 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fasthough.data import boxes
-from fasthough.kernels.vote import BIN_X, SCORE, TILE, trace_voters
+from fasthough.data import boxes, candidates
+from fasthough.kernels.vote import RUN, find_runs, trace_voters
+from fasthough.voting.orientations import UPRIGHT, Orientations
+from fasthough.voting.poses import Poses
 from fasthough.voting.table import VoteTable
 from tests.naive import words as naive
 
 WORDS = 6
+ONE_BIN = np.ones((1, 2))
+TABLES = {  # shapes, orientations, and the rows and columns of a pattern
+    "least": (1, UPRIGHT, 3, 3),
+    "wide": (1, UPRIGHT, 5, 17),
+    "two shapes": (2, UPRIGHT, 9, 7),
+    "five shapes": (5, UPRIGHT, 3, 13),
+    "most shapes": (32, UPRIGHT, 3, 3),
+    "mirrored": (3, Orientations(mirror=True), 3, 5),
+    "quarter turns": (2, Orientations(4, 90.0, mirror=True), 5, 3),
+    "an arc": (1, Orientations(5, 12.0, between=True), 3, 7),
+    "half circle": (3, Orientations(6, 30.0, 180.0, between=True), 3, 3),
+    "full circle": (1, Orientations(12, 30.0, between=True, mirror=True), 5, 5),
+}
 
 
 @pytest.fixture(params=[(1, 1), (1, 19), (19, 1), (2, 2), (15, 4), (16, 5), (17, 9), (35, 12)])
@@ -15,43 +30,96 @@ def size(request):
     return request.param
 
 
-@pytest.fixture(params=[(1, 3, 3), (1, 5, 17), (2, 9, 7), (5, 3, 13), (32, 3, 3)])
-def table(request, rng):
-    """Of small whole numbers, so that votes can tie."""
-    weights = rng.integers(-2, 4, (WORDS, *request.param)).astype(float)
-    return VoteTable(weights, rng.uniform(2, 9, (request.param[0], 2)), 0.5)
+@pytest.fixture(params=[np.int16, np.float32])
+def dtype(request):
+    return request.param
+
+
+@pytest.fixture(params=TABLES)
+def table(request, rng, dtype):
+    """Of small whole numbers, so that votes can tie, and with rows that hold none."""
+    shapes, orientations, *pattern = TABLES[request.param]
+    poses = Poses(rng.uniform(2, 9, (shapes, 2)), orientations)
+    weights = rng.integers(-2, 4, (WORDS, len(poses), *pattern))
+    weights *= rng.random((WORDS, 1, pattern[0], 1)) < 0.8
+    return VoteTable(weights.astype(dtype), poses, unit=0.25, floor=0.6, least_share=0.5)
+
+
+def whole_features(rng, *size, **options):
+    features = naive.random_features(rng, *size, **options)
+    features.weights[:] = 1
+    return features
+
+
+@pytest.mark.parametrize("lanes", [1, RUN - 1, RUN, RUN + 1, 2 * RUN, 5 * RUN + 3])
+@pytest.mark.parametrize("density", [0, 0.05, 1])
+def test_the_fewest_runs_cover_every_vote(rng, lanes, density):
+    filled = rng.random((3, 4, lanes)) < density
+    expected = []
+    for word, row, lane in np.argwhere(filled).tolist():
+        if not expected or expected[-1][:2] != [word, row] or lane >= expected[-1][2] + RUN:
+            expected.append([word, row, lane])
+    assert find_runs(filled).tolist() == expected
+
+
+def test_some_tables_have_several_planes():
+    planes = {Poses(np.ones((n, 2)), turns).planes for n, turns, *_ in TABLES.values()}
+    assert 1 in planes and len(planes) > 2
 
 
 def test_votes_are_the_sum_of_the_patterns(rng, size, table):
     x, y = table.radius
-    for matches, density in [(1, 0), (1, 0.5), (3, 1)]:
-        features = naive.random_features(rng, *size, WORDS, matches, density)
-        expected = naive.vote_map(features, table.weights)[:, y:-y, x:-x]
+    weighted = [
+        naive.random_features(rng, *size, WORDS, *rest) for rest in [(1, 0), (1, 0.5), (3, 1)]
+    ]
+    for features in [*weighted, whole_features(rng, *size, words=WORDS, density=1)]:
+        expected = naive.vote_map(features, table.weights)[:, y:-y, x:-x] * table.unit
         assert_allclose(table.vote_map(features), expected, atol=1e-3)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_sums_beyond_16_bits_do_not_wrap_around(rng, sign):
+    table = VoteTable(np.full((1, 1, 3, 3), sign * 30_000, np.int16), Poses(ONE_BIN))
+    votes = table.vote_map(whole_features(rng, 3, 3, words=1, density=1))
+    assert votes[0, 1, 1] == sign * 270_000
+
+
+def test_rounded_votes_fill_16_bits_and_stay_close(rng):
+    votes = rng.random((1, 1, 15, 15))
+    table = VoteTable.rounded(votes, Poses(ONE_BIN), 0.0, 1.0)
+    assert table.weights.dtype == np.int16 and 32_000 < table.weights.sum(dtype=int) < 2**15
+    found = table.vote_map(whole_features(rng, 15, 15, words=1, density=1))
+    assert found[0, 7, 7] == pytest.approx(votes.sum(), rel=1e-3)
+
+
 def test_peaks_are_the_local_maxima_in_the_core(rng, size, table):
-    features = naive.random_features(rng, *size, WORDS)
-    features.weights[:] = 1
-    votes = naive.vote_map(features, table.weights)
+    features, poses = whole_features(rng, *size, words=WORDS), table.poses
+    votes, turns = naive.vote_map(features, table.weights), poses.orientations
     for core in [features.tile.core, (size[0] // 3, size[1] // 2, size[0] - size[0] // 4, size[1])]:
         tile = features.tile._replace(x=100.0, y=-20.0, step=3.0, core=core)
-        peaks = table.peaks(features._replace(tile=tile), 7)
-        expected = naive.peaks(votes, table.radius, core, table.floor)
-        assert_array_equal(peaks[:, BIN_X:], expected)
-        x, y, pose = (expected + np.array([*table.radius, 0])).astype(int).T
-        assert_array_equal(peaks[:, SCORE], votes[pose, y, x])
-        assert (peaks[:, TILE] == 7).all()
-        assert_allclose(boxes.sides(peaks[:, :4]), 3 * table.poses[pose])
+        peaks = np.sort(table.peaks(features._replace(tile=tile)), order=["bin_y", "bin_x", "pose"])
+        expected = naive.peaks(votes, table, core)
+        assert_array_equal(np.column_stack([candidates.bins(peaks), peaks["pose"]]), expected)
+        x, y, pose = (expected + np.array([*table.radius, 0])).T
+        assert_array_equal(peaks["votes"], votes[pose, y, x] * table.unit)
+        assert_allclose(candidates.sides(peaks), 3 * poses.sides[pose])
         middles = (expected[:, :2] + 0.5) * 3 + (100, -20)
-        assert_allclose(boxes.centres(peaks[:, :4]), middles, atol=1.5001)
+        assert_allclose(candidates.centres(peaks), middles, atol=1.5001)
+        assert_allclose(
+            peaks["angle"], poses.angles[pose], atol=0.5001 * turns.step * turns.between
+        )
+        assert_array_equal(peaks["mirrored"], turns.mirrored[poses.orientation_of[pose]])
 
 
-def test_a_peak_lies_at_the_top_of_its_parabola(rng):
-    dy, dx = np.mgrid[-2:3, -2:3]
-    table = VoteTable((20 - (dx - 0.3) ** 2 - (dy + 0.2) ** 2)[None, None], np.ones((1, 2)))
-    features = naive.random_features(rng, 1, 1, words=1, density=1)
-    assert_allclose(boxes.centres(table.peaks(features)[:, :4]), [[0.8, 0.3]], atol=1e-4)
+@pytest.mark.parametrize("angle", [0, 11, -100, 172, -176])
+def test_a_peak_lies_at_the_top_of_its_parabola(rng, dtype, angle):
+    poses, (dy, dx) = Poses(ONE_BIN, Orientations(12, 30.0, between=True)), np.mgrid[-1:2, -1:2]
+    off = boxes.wrapped(poses.angles - angle)[:, None, None] / 30
+    heights = np.rint(900 * (4 - off**2 - (dx - 0.3) ** 2 - (dy + 0.2) ** 2).clip(0))
+    table = VoteTable(heights[None].astype(dtype), poses)
+    peaks = table.peaks(whole_features(rng, 1, 1, words=1, density=1))
+    assert_allclose(candidates.centres(peaks), [[0.8, 0.3]], atol=1e-4)
+    assert_allclose(boxes.wrapped(peaks["angle"] - angle), [0], atol=0.02)
 
 
 @pytest.mark.parametrize("density", [0, 0.4, 1])

@@ -2,15 +2,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fasthough.data import boxes
+from fasthough.data import boxes, candidates
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.intersection import KNOTS
 from fasthough.kernels.windows import local_search, scan, window_features
-from fasthough.verify.hog import PyramidHog
-from tests.naive import pixels, scores
+from tests.naive import outlines, pixels, scores
 
-FRAME = np.array([-3.0, 5.0, 1.5, 0.75])
-BOX = np.array([30.0, 20.0, 75.0, 41.0])  # well inside 18 by 17 blocks
+BOX = np.array([21.0, 19.0, 51.0, 47.0])  # well inside 18 by 17 blocks
+ROW = candidates.place(np.array([[300.0, 200]]), np.array([90.0, 40]))
 ANY_SIZE = (1.0, 1000.0)
 GROW_AND_SHIFT = np.array([[-0.05, -0.05, 0.05, 0.05, -1e9], [0.1, 0, 0.1, 0, -1e9]] * 2)
 
@@ -22,28 +21,21 @@ class Patch:
         self.blocks = rng.random((*blocks, CHANNELS))
         padding = [(1, 1), (1, 1), (0, 0)]
         self.integral = np.pad(self.blocks.cumsum(0).cumsum(1), padding).astype(np.float32)
-        self.layout = PyramidHog(*grid, 0.1, 6.0, 8.0).layout
-        slopes = rng.standard_normal((len(self.layout[0]), KNOTS, CHANNELS), np.float32) / 10
+        self.grid = pixels.pyramid_hog(*grid).grid
+        slopes = rng.standard_normal((len(self.grid[0]), KNOTS, CHANNELS), np.float32) / 10
         self.table = (rng.random((KNOTS, CHANNELS), np.float32), slopes, 0.5)
 
-    def arguments(self, xyxy):
-        copies = len(xyxy)
-        return (
-            self.integral[None].repeat(copies, 0),
-            FRAME[None].repeat(copies, 0),
-            xyxy,
-            self.layout,
-        )
-
     def features(self, box):
-        return pixels.window_features(self.blocks, FRAME, box, *self.layout)
+        return pixels.window_features(self.blocks, box, *self.grid)
 
     def score(self, box):
         return scores.table_scores(self.features(box)[None], *self.table[:2])[0] + self.table[2]
 
-    def search(self, box, moves=GROW_AND_SHIFT, sizes=ANY_SIZE):
-        found, scored = local_search(*self.arguments(box[None]), self.table, moves, sizes)
-        return found[0], scored
+    def search(self, box, moves=GROW_AND_SHIFT, sizes=ANY_SIZE, rows=ROW):
+        """The best box and its score, the windows scored, and the moved candidate."""
+        rows, rest = rows.copy(), (self.grid, self.table, moves, sizes)
+        found, scored = local_search(self.integral[None], rows, tuple(box), *rest)
+        return [*found[0], *rows["verifier"]], scored, rows[0]
 
 
 @pytest.mark.parametrize("grid", [(1, 1), (3, 5), (8, 8), (16, 3)])
@@ -52,9 +44,9 @@ def test_windows_pool_and_score_wherever_they_lie(rng, grid, blocks):
     patch = Patch(rng, grid, blocks)
     anywhere = boxes.around(rng.uniform(-10, 70, (4, 2)), rng.uniform(25, 90, (4, 2)))
     xyxy = np.vstack([anywhere, BOX, BOX + 1e4, BOX - 1e4])
-    found = window_features(*patch.arguments(xyxy))
+    found = window_features(patch.integral[None].repeat(len(xyxy), 0), xyxy, patch.grid)
     assert_allclose(found, [patch.features(box) for box in xyxy], atol=1e-3)
-    scanned = scan(*patch.arguments(xyxy), patch.table)
+    scanned = scan(patch.integral[None], xyxy, patch.grid, patch.table)
     assert_allclose(scanned, [patch.score(box) for box in xyxy], atol=5e-3)
 
 
@@ -67,16 +59,21 @@ def test_local_search_keeps_each_move_or_its_opposite_that_gains(seed):
             if patch.score(trial) > patch.score(best):
                 best = trial
                 break
-    found, scored = patch.search(BOX)
+    turned = outlines.random_rows(np.random.default_rng(seed), 1)
+    found, scored, moved = patch.search(BOX, rows=turned)
     assert_allclose(found, [*best, patch.score(best)], atol=2e-3)
     assert scored == windows
+    shares = outlines.as_complex((boxes.corners_of(best) - boxes.centres(BOX)) / boxes.sides(BOX))
+    assert_allclose(
+        outlines.in_image(moved, outlines.UNIT_SQUARE), outlines.in_image(turned[0], shares)
+    )
 
 
 @pytest.mark.parametrize(
     ("box", "move", "sizes"),
     [
         (BOX, [0.1, 0, 0.1, 0, 1e9], ANY_SIZE),
-        (BOX, [-0.1, -0.1, 0.1, 0.1, -1e9], (float(boxes.sizes(BOX)),) * 2),
+        (BOX, [-0.1, -0.1, 0.1, 0.1, -1e9], (60.0, 60.0)),
         (BOX, [1.0, 0, 1, 0, -1e9], ANY_SIZE),
         (BOX - 1e4, [0.1, 0, 0.1, 0, -1e9], ANY_SIZE),
     ],
@@ -84,6 +81,7 @@ def test_local_search_keeps_each_move_or_its_opposite_that_gains(seed):
 )
 def test_local_search_makes_no_move_that_is_ruled_out(rng, box, move, sizes):
     patch = Patch(rng, (4, 4))
-    found, scored = patch.search(box, np.array([move]), sizes)
+    found, scored, moved = patch.search(box, np.array([move]), sizes)
     assert_allclose(found, [*box, patch.score(box)], atol=2e-3)
     assert scored == 1
+    assert moved[["x", "y", "width", "height"]].item() == pytest.approx((300, 200, 90, 40))

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fasthough.features.codebook import blur_pattern
 from fasthough.kernels.describe import DIMENSIONS, SAMPLES, geometric_blur
 from fasthough.kernels.edges import CONTRAST, ORIENTATIONS
 from fasthough.kernels.match import MAX_WORDS, WORD_GROUP, nearest_words, soft_words
 from fasthough.kernels.simd import FLOATS
+from fasthough.training.votes.vocabulary import blur_pattern
 from tests.naive import words as naive
 
 pytestmark = pytest.mark.parametrize("count", [0, 1, 3, 4, 5, 31, 32, 33, 100])

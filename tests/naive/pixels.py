@@ -5,6 +5,12 @@ import numpy as np
 from fasthough.kernels import histograms
 from fasthough.kernels.edges import CELL
 from fasthough.kernels.histograms import BLOCK
+from fasthough.verify.channels import channel_bank
+from fasthough.verify.hog import PyramidHog
+
+
+def pyramid_hog(across, down):
+    return PyramidHog(across, down, 4, 0.1, 6.0, 8.0, channel_bank(), 10.0)
 
 
 def block_sums(values, side):
@@ -16,6 +22,36 @@ def block_sums(values, side):
 
 def halve(image):
     return (block_sums(image.astype(int), 2) + 2) // 4
+
+
+def upright_frames(corners_and_steps):
+    """(n, 6) frames from each one's x, y, step across and step down."""
+    return np.insert(np.array(corners_and_steps, float), [3, 3], 0, axis=1)
+
+
+def turned_frames(rng, origins):
+    """(n, 6) frames at any angle, every other one mirrored, with steps short enough to warp."""
+    turns = np.exp(2j * np.pi * rng.random((len(origins), 1)))
+    steps = rng.uniform(0.2, 1.6, (len(origins), 2)) * turns * [1, 1j]
+    steps[::2, 0] *= -1
+    return np.hstack([origins, steps.view(float)])
+
+
+def positions(frame, across, down):
+    """(across, down, 2) where in the image a frame puts each pair of these coordinates."""
+    return frame[:2] + across[:, None, None] * frame[2:4] + down[:, None] * frame[4:]
+
+
+def warp(image, frame, width, height):
+    """(c, width, height) by bilinear interpolation. Borders repeat."""
+    last = np.array(image.shape[1::-1]) - 1
+    xy = (positions(frame, np.arange(width) + 0.5, np.arange(height) + 0.5) - 0.5).clip(0, last)
+    planes = np.zeros((image.shape[2], width, height))
+    for corner in np.ndindex(2, 2):
+        pixel = np.floor(xy).astype(int) + corner
+        x, y = np.minimum(pixel, last).transpose(2, 0, 1)
+        planes += image.T[:, x, y] * (1 - abs(xy - pixel)).prod(axis=2)
+    return planes
 
 
 def coverage(origin, step, count, length):
@@ -30,9 +66,9 @@ def coverage(origin, step, count, length):
 
 
 def resample(image, frame, width, height):
-    """(c, width, height) from an (h, w, c) image, for steps of up to two pixels."""
+    """(c, width, height) from an (h, w, c) image, for upright steps of up to two pixels."""
     across = coverage(frame[0], frame[2], width, image.shape[1])
-    down = coverage(frame[1], frame[3], height, image.shape[0])
+    down = coverage(frame[1], frame[5], height, image.shape[0])
     return across @ image.T @ down.T
 
 
@@ -72,30 +108,29 @@ def edge_points(strength, spacing, threshold):
     return np.reshape(points, (-1, 4))
 
 
-def integral_histogram(planes, frame, image_size, bank):
+def integral_histogram(planes, frame, image_size, bank, floor):
     """(across + 1, down + 1, channels) of one region."""
     gx, gy = gradient(planes)
     length = np.hypot(gx, gy)
     along = gx[..., None] * bank[histograms.COS] + gy[..., None] * bank[histograms.SIN]
     along = np.where(bank[histograms.UNSIGNED], abs(along), along)
     excess = block_sums(np.maximum(along - length[..., None], 0), 2)
-    contrast = smooth(smooth(smooth(block_sums(length, 2), 1), 2), 4) + histograms.CONTRAST_FLOOR
-    centres = [frame[i] + (2 * np.arange(contrast.shape[i]) + 2) * frame[2 + i] for i in (0, 1)]
-    seen = np.outer(*[(at >= 0) & (at <= end) for at, end in zip(centres, image_size, strict=True)])
+    contrast = smooth(smooth(smooth(block_sums(length, 2), 1), 2), 4) + floor
+    centres = positions(frame, *(2 * np.arange(cells) + 2 for cells in contrast.shape))
+    seen = ((centres >= 0) & (centres <= image_size)).all(axis=2)
     rgb = np.broadcast_to(planes[:, 1:-1, 1:-1], (3, *length.shape)).transpose(1, 2, 0)
     colour = rgb @ bank[histograms.RED : histograms.OFFSET] + bank[histograms.OFFSET]
     cells = excess * bank[histograms.GAIN] * (seen / contrast)[..., None] + block_sums(colour, 2)
     return np.pad(block_sums(cells, BLOCK // 2).cumsum(0).cumsum(1), [(1, 0), (1, 0), (0, 0)])
 
 
-def window_features(blocks, frame, box, cells, context):
+def window_features(blocks, box, cells, context):
     """(cells, channels) area-weighted means of (across, down, channels) blocks; 0 beyond them."""
     sides = (box[2:] - box[:2]) * (1 + 2 * context)
     corner = (box[:2] + box[2:] - sides) / 2
     features = []
     for cell in cells:
-        ends = (corner + cell.reshape(2, 2) / cells[-1, 2:] * sides - frame[:2]) / frame[2:]
-        low, high = (ends - 1) / BLOCK
+        low, high = (corner + cell.reshape(2, 2) / cells[-1, 2:] * sides) / BLOCK
         x, y = (
             np.diff(np.arange(blocks.shape[axis] + 1).clip(low[axis], high[axis]))
             for axis in (0, 1)

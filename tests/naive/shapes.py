@@ -65,7 +65,7 @@ def assert_finds(found, truth, min_iou=0.5):
 
 
 def assert_same(first, second):
-    for name in ("xyxy", "scores", "labels"):
+    for name in ("xyxy", "scores", "labels", "corners", "mirrored"):
         np.testing.assert_array_equal(getattr(first, name), getattr(second, name))
 
 
@@ -74,5 +74,6 @@ def assert_well_formed(found, image):
     assert found.xyxy.shape == (len(found), 4) and found.labels.shape == (len(found),)
     assert ((found.xyxy >= 0) & (found.xyxy <= (width, height) * 2)).all()
     assert (boxes.sides(found.xyxy) > 0).all()
+    assert np.isfinite(found.corners).all() and (abs(found.angles) <= 180).all()
     assert ((found.scores >= 0) & (found.scores <= 1)).all()
     assert (np.diff(found.scores) <= 0).all()

@@ -54,17 +54,24 @@ def vote_map(features, table):
     return votes
 
 
-def peaks(votes, radius, core, floor):
-    """The x, y and pose of each bin of a whole vote map that beats its 3x3 bins at all poses."""
-    found = []
+def peaks(votes, table, core):
+    """The x, y and pose of each place in a whole vote map that no rival in its 3x3 bins beats.
+
+    A rival at a like angle must not score more, and one at another angle not far more.
+    """
+    poses, turns, found = table.poses, table.poses.orientations, []
+    mirrored = turns.mirrored[poses.orientation_of]
+    apart = (poses.angles[:, None] - poses.angles) % turns.period
+    alike = np.minimum(apart, turns.period - apart) < 1e-6 + turns.step * turns.between
+    shares = np.where(alike & (mirrored[:, None] == mirrored), 1, table.least_share)
     for y in range(core[1], core[3]):
         for x in range(core[0], core[2]):
-            row, column = y + radius[1], x + radius[0]
+            row, column = y + table.radius[1], x + table.radius[0]
             around = votes[:, row - 1 : row + 2, column - 1 : column + 2].transpose(1, 2, 0)
-            dy, dx, pose = np.unravel_index(around.argmax(), around.shape)
-            if (dy, dx) == (1, 1) and around.max() > floor:
-                found.append([x, y, pose])
-    return np.reshape(found, (-1, 3))
+            for pose in np.flatnonzero(around[1, 1] * table.unit > table.floor):
+                if np.argmax(around * shares[pose]) == 4 * len(poses) + pose:
+                    found.append([x, y, pose])
+    return np.array(found, int).reshape(-1, 3)
 
 
 def mixture_score(voters, components, place, sides):

@@ -12,9 +12,10 @@ def test_every_size_of_every_class_is_within_half_a_level(rng, house_detector, p
     for _ in range(20):
         ranges = np.sort(rng.uniform(12, 400, (3, 2)))
         targets = [Target(tuple(sizes), rng.uniform(6, 14), 5) for sizes in ranges]
-        plan = plan_tiles(PYRAMID, house_detector.model_.codebook, targets, per_octave)
-        for number, (sizes, bins, _) in enumerate(targets):
-            searched = np.array([tile.step * bins for tile, served in plan if number in served])
+        tiles = plan_tiles(PYRAMID, house_detector.model_.codebook, targets, per_octave)
+        for target in targets:
+            steps = [tile.step for tile in tiles if target.is_seen(PYRAMID, tile.step, per_octave)]
+            sizes, searched = target.sizes, np.array(steps) * target.bins
             levels_off = abs(np.log2(np.geomspace(*sizes, 30)[:, None] / searched)) * per_octave
             assert levels_off.min(axis=1).max() <= 0.5 + 1e-9  # no size is missed
             assert levels_off.min(axis=0).max() <= 0.5 + 1e-9  # and no level is wasted

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 
 from fasthough import profile
-from fasthough.search.candidates import LOG_ODDS, budget
-from fasthough.search.pipeline import probability, rank_classes
+from fasthough.data import candidates
+from fasthough.model.rules import SearchRules
+from fasthough.search.report import probability
+from fasthough.search.suppression import UNCUT, rank_classes
 from tests.naive.shapes import assert_same, assert_well_formed
 
 
@@ -36,13 +38,14 @@ def test_a_threshold_only_filters(teapot_detector, new_teapots):
 
 
 def test_the_budget_of_proposals_grows_with_the_area():
-    assert budget(10, 6400, 4800, 64) == 100 * budget(10, 640, 480, 64)
-    assert budget(10, 640, 480, 32) == 4 * budget(10, 640, 480, 64)
+    budget = SearchRules(proposals=10).budget
+    assert budget(6400 * 4800, 64, 1, 1.0) == 100 * budget(640 * 480, 64, 1, 1.0)
+    assert budget(640 * 480, 32, 1, 1.0) == 4 * budget(640 * 480, 64, 1, 1.0)
 
 
 def test_a_rival_reading_of_an_object_is_demoted():
-    first = np.array([[0, 0, 10, 10, 4.0]])
-    second = np.array([[0, 0, 10, 11, 3.0], [50, 0, 60, 10, 1.0]])
-    rows, owners = rank_classes([first, second])
-    assert owners.tolist() == [0, 1, 1]
-    assert rows[:2, LOG_ODDS].tolist() == [4, 1] and rows[2, LOG_ODDS] < 0
+    rows = candidates.from_boxes(np.array([[0.0, 0, 10, 10], [0, 0, 10, 11], [50, 0, 60, 10]]))
+    rows["log_odds"], rows["owner"] = (4, 3, 1), (0, 1, 1)
+    ranked = rank_classes([rows[:1], rows[1:]], 0.6, UNCUT)
+    assert ranked["owner"].tolist() == [0, 1, 1]
+    assert ranked["log_odds"][:2].tolist() == [4, 1] and ranked["log_odds"][2] < 0

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from fasthough.data import candidates
 from fasthough.features import pyramid as pyramids
 from fasthough.features.pyramid import Pyramid
-from fasthough.kernels.vote import SCORE
 
 
 @pytest.mark.parametrize("voting", ["m2ht", "prism_gmm"])
@@ -14,7 +14,8 @@ def test_tiled_search_equals_untiled(monkeypatch, teapot_detector, new_teapots, 
     def with_tiles(pixels):
         monkeypatch.setattr(pyramids, "TILE_PIXELS", pixels)
         (proposals,) = search.vote(Pyramid(image))
-        return len(search.plan(Pyramid(image))), proposals[:, : SCORE + 1], search(image)
+        peaks = np.c_[candidates.upright_boxes(proposals), proposals["votes"]]
+        return len(search.plan(Pyramid(image))), peaks, search(image)
 
     (levels, expected, whole), (tiles, proposals, tiled) = with_tiles(10**6), with_tiles(1)
     assert tiles > levels and len(whole) > 2

@@ -5,8 +5,8 @@ import pytest
 from PIL import Image
 
 from fasthough import Detector, Sample
-from fasthough.data import boxes
-from fasthough.training import sampling
+from fasthough.data import boxes, candidates
+from fasthough.training.examples import sampling
 from fasthough.training.examples.task import Task
 from tests.naive.shapes import assert_finds, assert_same, shape_scenes
 
@@ -33,9 +33,11 @@ def negatives(monkeypatch):
     """For each image's name, all the boxes that training accepted as background."""
     accepted, is_background = {}, Task.is_background
 
-    def recording(task, scene, xyxy, max_iou):
-        clear = is_background(task, scene, xyxy, max_iou)
-        accepted.setdefault(task.scenes[scene].example.name, []).extend(xyxy[clear])
+    def recording(task, scene, rows, max_iou):
+        clear = is_background(task, scene, rows, max_iou)
+        accepted.setdefault(task.scenes[scene].example.name, []).extend(
+            candidates.upright_boxes(rows[clear])
+        )
         return clear
 
     monkeypatch.setattr(Task, "is_background", recording)
@@ -83,12 +85,22 @@ def test_an_ignored_object_is_neither_positive_nor_negative(files, negatives, ig
         assert boxes.iou(np.array(negatives[str(path)]), xyxy).max() < 0.5
 
 
-def test_nothing_within_an_odd_box_is_a_negative(files, negatives):
+def test_a_box_of_an_unusual_shape_is_learned_as_a_component(houses, new_houses):
+    detector = with_box(houses, [0, 3, 200, 43])
+    assert (detector.summary_.boxes, detector.summary_.left_out) == ({"object": 13}, ())
+    assert detector.summary_.choices["object"].components == 2
+    assert_finds(detector.detect(new_houses[0][0]), new_houses[1][0])
+
+
+def test_nothing_within_an_ignored_region_is_a_negative(files, negatives):
     paths, truth = files
     row = np.array([[0, truth[0][0, 1], 256, truth[0][0, 1] + 40]])
-    Detector().fit(paths, [np.vstack([row, truth[0][1:]]), *truth[1:]])
+    samples = [Sample(path, xyxy, np.full(3, "house")) for path, xyxy in zip(*files, strict=True)]
+    samples[0] = Sample(paths[0], truth[0][1:], np.full(2, "house"), row, np.array([""]))
+    Detector().fit(samples)
     accepted = np.array(negatives[str(paths[0])])
-    assert (boxes.intersections(accepted, row)[:, 0] / boxes.areas(accepted)).max() < 0.5
+    inside = accepted.clip(np.tile(row[0, :2], 2), np.tile(row[0, 2:], 2))
+    assert (boxes.areas(inside) / boxes.areas(accepted)).max() < 0.5
 
 
 def test_a_damaged_file_is_reported_and_the_rest_learned_from(files):
@@ -101,8 +113,8 @@ def test_a_damaged_file_is_reported_and_the_rest_learned_from(files):
 def test_a_large_set_is_sampled_and_the_rest_never_read(files, monkeypatch):
     read, read_image = [], sampling.read_image
     monkeypatch.setattr(sampling, "read_image", lambda path: read.append(path) or read_image(path))
-    monkeypatch.setattr(sampling, "MAX_BOXES_PER_CLASS", 12)
-    monkeypatch.setattr(sampling, "MAX_SCENES", 4)
+    monkeypatch.setattr(sampling.Sampling, "boxes_per_class", (12, 12))
+    monkeypatch.setattr(sampling.Sampling, "scenes", (4, 4))
     summary = Detector().fit(*(part * 100 for part in files)).summary_
     assert (len(read), summary.images, summary.boxes) == (4, 4, {"object": 12})
     assert "sample of 4" in summary.left_out[0]

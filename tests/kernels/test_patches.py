@@ -1,0 +1,46 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from fasthough.kernels.histograms import CHANNELS
+from fasthough.kernels.patches import correct, patch_frames
+from fasthough.kernels.steer import predict_corrections
+from tests.naive import outlines as naive
+
+pytestmark = pytest.mark.parametrize("count", [0, 1, 17])
+BOX = (9.0, 7.5, 51.0, 30.0)
+
+
+def test_a_patch_shows_its_candidate_upright_in_the_box(rng, count):
+    rows = naive.random_rows(rng, count)
+    frames = patch_frames(rows, BOX)
+    assert frames.shape == (count, 6)
+    x, y = np.array(BOX)[[[0, 2, 2, 0], [1, 1, 3, 3]]] + 1  # the margin
+    for row, frame in zip(rows, frames, strict=True):
+        origin, across, down = naive.as_complex(frame.reshape(3, 2))
+        assert_allclose(origin + x * across + y * down, naive.in_image(row, naive.UNIT_SQUARE))
+
+
+def test_corrections_are_made_as_the_patch_sees_them(rng, count):
+    rows = naive.random_rows(rng, count)
+    corrections, moved = rng.normal(0, (0.1, 0.1, 0.2, 0.2, 10), (count, 5)), rows.copy()
+    correct(moved, corrections)
+    for old, new, (x, y, wider, taller, turn) in zip(rows, moved, corrections, strict=True):
+        assert new["x"] + 1j * new["y"] == pytest.approx(naive.in_image(old, x + 1j * y))
+        assert new["width"] == pytest.approx(old["width"] * np.exp(wider))
+        assert new["height"] == pytest.approx(old["height"] * np.exp(taller))
+        # Clockwise in the patch is towards its lower side, mirrored or not.
+        centre, right, below = naive.in_image(old, np.array([0, 1, 1j]))
+        axes = np.array([right - centre, below - centre]) / (old["width"], old["height"])
+        heading = np.diff(naive.in_image(new, np.array([0, 1 + 0j])))[0] / new["width"]
+        assert heading == pytest.approx(axes @ naive.as_xy(np.exp(1j * np.radians(turn))))
+
+
+@pytest.mark.parametrize("cells", [1, 2, 37])
+def test_steering_is_linear_in_the_roots_of_the_features_up_to_its_limits(rng, count, cells):
+    features = rng.uniform(-0.1, 1, (count, cells, CHANNELS)).astype(np.float32)
+    weights = rng.standard_normal((5, cells, CHANNELS), np.float32)
+    offsets, limits = rng.normal(size=5), np.array([0, 0.5, 3, 100, 100])
+    expected = np.einsum("ncl,kcl->nk", np.sqrt(features.clip(0)), weights) + offsets
+    found = predict_corrections(features, weights, offsets, limits)
+    assert_allclose(found, expected.clip(-limits, limits), atol=1e-3)
