@@ -33,7 +33,7 @@ class Census(NamedTuple):
         sides = example.sides
         shown = boxes.sides(example.xyxy.clip(0, image * 2))
         short, long = np.sort(sides).T
-        is_odd = (long < self.aspects[0] * short) | (long > self.aspects[1] * short)
+        is_odd = (long < self.aspects[0] * short) | (long / self.aspects[1] > short)
         reasons = {
             **_slips(sides),
             "lies outside the image": np.any([*_slips(shown).values()], axis=0),
