@@ -15,6 +15,7 @@ from fasthough.io.images import ImageLike
 from fasthough.model import LARGEST_SIZE, SMALLEST_SIZE, Model
 from fasthough.model.file import write_model
 from fasthough.runtime.checks import require, require_number
+from fasthough.runtime.forking import importing
 from fasthough.runtime.threads import count_workers
 from fasthough.search.pipeline import Search
 from fasthough.search.scales import override
@@ -55,8 +56,9 @@ class Estimator:
             labels: for each image, n class names. By default there is one class, "object".
             progress: called with a stage's name, the steps done and the steps in all.
         """
-        from fasthough.training.examples.inputs import gather_examples
-        from fasthough.training.fit import fit_model
+        with importing:
+            from fasthough.training.examples.inputs import gather_examples
+            from fasthough.training.fit import fit_model
 
         self.check_params()
         examples = gather_examples(images, boxes, labels)
@@ -99,7 +101,8 @@ class Estimator:
             executor: a `concurrent.futures.Executor` or a Dask `Client`, in place of `n_jobs`.
             return_errors: yield an unreadable image's exception in its place, and carry on.
         """
-        from fasthough.api.batch import detect_stream
+        with importing:
+            from fasthough.api.batch import detect_stream
 
         is_one = isinstance(images, str | os.PathLike | bytes | bytearray) or hasattr(
             images, "read"

@@ -9,6 +9,8 @@ from contextlib import AbstractContextManager, ExitStack
 from importlib import import_module
 from typing import Any
 
+# Held around a late import: a module is locked a moment before it shows in `sys.modules`.
+importing = threading.RLock()
 _locks: list[AbstractContextManager[Any]] = []
 _forker = threading.local()
 
@@ -36,7 +38,7 @@ def _hold() -> None:
         for name in modules:
             import_module(name)
         imported |= modules
-        for lock in _locks:
+        for lock in (importing, *_locks):
             _forker.held.enter_context(lock)
 
 
