@@ -26,7 +26,7 @@ class SearchRules:
     levels_per_octave: int = 2
     proposals: int = 14
     reference_area: float = 640 * 480 / 64**2
-    area_power: float = 0.7
+    area_power: float = 0.6
     least_areas: float = 0.75
     least_share: float = 0.55
     still_finding: float = -2.0

@@ -1,42 +1,66 @@
 """Train a class's plans, and keep the one that does best on held-out objects."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
 from fasthough.data import boxes, candidates
+from fasthough.data.arrays import Ints
 from fasthough.training.learner import Outcome
 from fasthough.training.plans.plan import Plan
-from fasthough.training.plans.proposing import Option
+from fasthough.training.plans.planner import Planner
 from fasthough.training.tuning import Planning
+
+Learn = Callable[[Plan, Ints], Outcome]  # on the scenes with these numbers
 
 _log = logging.getLogger(__name__)
 
 
-def choose(options: Sequence[Option], learn: Callable[[Plan], Outcome]) -> Outcome:
-    """`options` come plainest first, and each must beat the best before it by its handicap."""
-    best, split = learn(options[0].plan), options[0].split
-    for option in options[1:]:
-        if _can_win(option.plan, best):
-            winner = _better(best, learn(option.plan), option.plan.handicap)
-            best, split = winner, split if winner is best else option.split
-    if best.task.plan.is_guessed and (corrected := _corrected(best)):
-        best = _better(best, learn(corrected), -Planning.handicap)
-    if split and _can_win(split, best):
-        split = split.but(placements=best.task.plan.placements)
-        best = _better(best, learn(split), split.handicap)
-    return best
+def choose(planner: Planner, objects: Ints, learn: Learn, rng: np.random.Generator) -> Outcome:
+    """Plans are tried plainest first, and each must beat the best so far by its handicap.
+
+    Args:
+        objects: (scenes,) how many of the class's objects each scene holds.
+    """
+    contest = _Contest(planner.first_plans[0], objects, learn)
+    for plan in planner.first_plans[1:]:
+        contest.challenge(plan)
+    contest.challenge(planner.mirrored(contest.plan))
+    if contest.plan.is_guessed:
+        contest.challenge(_corrected(contest.leader()))
+    contest.challenge(planner.split(contest.plan, rng))
+    return contest.winner()
 
 
-def _can_win(plan: Plan, best: Outcome) -> bool:
-    return best.held_out.ap + plan.handicap < 1
+class _Contest:
+    """Trains nothing until it must, and compares plans on a part of the scenes if they are many."""
 
+    def __init__(self, plan: Plan, objects: Ints, learn: Learn) -> None:
+        self.plan, self._learn = plan, learn
+        self._all = np.arange(len(objects))
+        shown = np.flatnonzero(objects)[: Planning.trial_scenes]
+        enough = shown[: max(objects[shown].cumsum().searchsorted(Planning.trial_objects) + 1, 9)]
+        part = np.union1d(enough, np.flatnonzero(objects == 0)[: len(enough) // 3])
+        self._trial = part if 2 * len(part) < len(objects) else self._all
+        self._leader: Outcome | None = None
 
-def _better(holder: Outcome, challenger: Outcome, handicap: float) -> Outcome:
-    was, now = holder.held_out.ap, challenger.held_out.ap
-    _log.debug("%s: held-out AP %.3f, against %.3f + %.3f", holder.model.name, now, was, handicap)
-    return challenger if now > was + handicap else holder
+    def leader(self) -> Outcome:
+        self._leader = self._leader or self._learn(self.plan, self._trial)
+        return self._leader
+
+    def challenge(self, plan: Plan | None) -> None:
+        if not plan or (needed := self.leader().held_out.ap + plan.handicap) >= 1:
+            return
+        outcome = self._learn(plan, self._trial)
+        _log.debug(
+            "%s: held-out AP %.3f of %.3f needed", outcome.model.name, outcome.held_out.ap, needed
+        )
+        if outcome.held_out.ap > needed:
+            self.plan, self._leader = plan, outcome
+
+    def winner(self) -> Outcome:
+        return self.leader() if self._trial is self._all else self._learn(self.plan, self._all)
 
 
 def _corrected(outcome: Outcome) -> Plan | None:
@@ -61,7 +85,7 @@ def _corrected(outcome: Outcome) -> Plan | None:
                 changed += abs(turn) > Planning.upright_degrees
                 placements[number] = row
     return (
-        plan.but(placements=placements)
+        plan.but(placements=placements, handicap=-Planning.handicap)
         if changed >= Planning.least_corrected * len(placements)
         else None
     )

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Sequence
 from time import perf_counter
 
@@ -25,7 +26,8 @@ from fasthough.training.examples.sampling import Scene, TrainingSample, draw_sam
 from fasthough.training.examples.screening import Census, take_census
 from fasthough.training.examples.task import Task
 from fasthough.training.learner import Outcome, Shared, count_steps, learn
-from fasthough.training.plans.proposing import Option, propose_plans
+from fasthough.training.plans.plan import Plan
+from fasthough.training.plans.planner import Planner
 from fasthough.training.progress import Progress, Tick, map_in_steps
 from fasthough.training.tuning import Grading
 from fasthough.training.votes.footprints import Layout
@@ -45,9 +47,9 @@ def fit_model(
             classes = take_census(examples, recipe.min_size)
             sample = draw_sample(examples, classes, recipe, rng, report)
             classes = [kind for kind in classes if kind.name in sample.crops]
-        options = _plan_classes(classes, sample, recipe, rng, report)
-        shared = _share(options, sample, recipe, rng, report)
-        outcomes = _learn_classes(options, sample, shared, rng, report)
+        planners = _plan_classes(classes, sample, recipe, report)
+        shared = _share(planners, sample, recipe, rng, report)
+        outcomes = _learn_classes(planners, sample, shared, rng, report)
         with stage("calibrate"):
             calibrations = calibrate([one.held_out for one in outcomes], shared.rules.same_object)
     models = tuple(map(recalibrated, (outcome.model for outcome in outcomes), calibrations))
@@ -72,28 +74,19 @@ def fit_model(
 
 
 def _plan_classes(
-    classes: Sequence[Census],
-    sample: TrainingSample,
-    recipe: Recipe,
-    rng: np.random.Generator,
-    report: Progress,
-) -> list[list[Option]]:
-    seeds = rng.spawn(len(classes))  # one each, so that the order of the threads does not matter
-
-    def plan(number: int, tick: Tick) -> list[Option]:
-        kind = classes[number]
+    classes: Sequence[Census], sample: TrainingSample, recipe: Recipe, report: Progress
+) -> list[Planner]:
+    def plan(kind: Census, tick: Tick) -> Planner:
         with stage("align"):
-            options = propose_plans(
-                kind, sample.crops[kind.name], recipe, len(classes), seeds[number]
-            )
+            planner = Planner(kind, sample.crops[kind.name], recipe, len(classes))
         tick()
-        return options
+        return planner
 
-    return map_in_steps(plan, range(len(classes)), 1, recipe.workers, "finding angles", report)
+    return map_in_steps(plan, classes, 1, recipe.workers, "finding angles", report)
 
 
 def _share(
-    options: Sequence[Sequence[Option]],
+    planners: Sequence[Planner],
     sample: TrainingSample,
     recipe: Recipe,
     rng: np.random.Generator,
@@ -103,10 +96,7 @@ def _share(
     rules = SearchRules(recipe.voting.levels_per_octave, recipe.voting.proposals)
     if not recipe.method:
         return Shared(None, [[] for _ in sample.scenes], rules)
-    tasks = [
-        [Task(plan, sample.crops[plan.census.name], sample.scenes) for plan, _ in own]
-        for own in options
-    ]
+    tasks = [[Task(plan, one.crops, sample.scenes) for plan in one.first_plans] for one in planners]
     with stage("codebook"):
         codebook = learn_codebook([own[-1] for own in tasks], recipe, rng)
     targets = [
@@ -126,25 +116,34 @@ def _share(
 
 
 def _learn_classes(
-    options: Sequence[Sequence[Option]],
+    planners: Sequence[Planner],
     sample: TrainingSample,
     shared: Shared,
     rng: np.random.Generator,
     report: Progress,
 ) -> list[Outcome]:
-    seeds, recipe = rng.spawn(len(options)), options[0][0].plan.recipe
+    seeds = rng.spawn(len(planners))  # one each, so that the order of the threads does not matter
+    recipe = planners[0].first_plans[0].recipe
 
     def learn_class(number: int, tick: Tick) -> Outcome:
-        crops = sample.crops[options[number][0].plan.census.name]
-        return choose(
-            options[number],
-            lambda plan: learn(Task(plan, crops, sample.scenes), shared, seeds[number], tick),
-        )
+        planner = planners[number]
 
-    trainings = sum(len(plan.poses) + plan.is_guessed for own in options for plan, _ in own)
-    steps = count_steps(recipe, len(sample.scenes)) * trainings // len(options)
+        def learn_on(plan: Plan, scenes: Ints) -> Outcome:
+            task = Task(plan, planner.crops, [sample.scenes[n] for n in scenes])
+            described = [shared.described[n] for n in scenes]
+            return learn(task, shared._replace(described=described), seeds[number], tick)
+
+        crops = Counter(crop.image for crop in planner.crops)
+        with stage("choose"):
+            objects = np.array([crops[scene.image] for scene in sample.scenes])
+            return choose(planner, objects, learn_on, seeds[number])
+
+    trainings = sum(
+        len(plan.poses) + plan.is_guessed for one in planners for plan in one.first_plans
+    )
+    steps = count_steps(recipe, len(sample.scenes)) * trainings // len(planners)
     return map_in_steps(
-        learn_class, range(len(options)), steps, recipe.workers, "learning classes", report
+        learn_class, range(len(planners)), steps, recipe.workers, "learning classes", report
     )
 
 

@@ -68,7 +68,9 @@ class Planning:
     tilted_degrees = 5.0  # beyond which a labelled rectangle is turned on purpose
     quarter_share = 0.9  # of the likeness at any angle; if quarter turns give this, they will do
     least_asymmetry = 0.05  # of the objects' likeness; with less, a turn or flip changes nothing
-    handicap = 0.03  # the held-out AP by which a costlier plan must win
+    # The held-out AP by which a costlier plan must win. Turning costs most.
+    handicap, turning_handicap = 0.05, 0.12
+    trial_scenes, trial_objects = 50, 150  # either is enough to compare plans on
     aspect_gap = 0.7  # between log aspects, which always parts components
     aspect_range = 1.8  # of the log aspects that one component can span
     split_gain = 1.25  # how many times as alike the objects must get within components
@@ -115,7 +117,7 @@ class Votes:
     rounds, negatives_per_round, negative_iou = 2, 1000, 0.3
     mining_floor = 0.6  # of the usual one
     depth = 3  # budgets' worth of peaks that mining looks at
-    cost = 300  # all the objects together weigh this much in an SVM, and so do all the negatives
+    cost = 500  # all the objects together weigh this much in an SVM, and so do all the negatives
     most_fitted = 400  # views that the word weights are fitted to
     offset_blur, pyramid_blurs = 0.5, (0.5, 1.5)  # bins
     pose_sharing = 0.7  # poses this far apart in log aspect still learn from each other
@@ -167,7 +169,7 @@ class Scouting:
     ridge, cost = 0.1, 100
     limit = 2.5  # deviations of the jitter that one correction can undo
     floors = (-0.9, -0.7)  # the score that a candidate needs after each look
-    depth = 8
+    depth = 16
 
 
 class Grading:

@@ -37,7 +37,7 @@ class Aligner:
         self._step = 360 / Aligning.angles
         self._angles, self._mirrored = _with_mirrors(np.arange(Aligning.angles) * self._step, True)
 
-    def sketch(self, either_way: float, mirror: bool, every: float = 0.0) -> Agreement:
+    def sketch(self, either_way: float, every: float, mirror: bool) -> Agreement:
         """The founders' rough poses, seen through a round window that needs no shape.
 
         Args:
@@ -52,6 +52,10 @@ class Aligner:
         found = agree(looks, bonus, seeded_starts(looks, bonus), Aligning.passes)
         return found._replace(choices=columns[found.choices])
 
+    def forget(self) -> None:
+        """Free the memory that sketches need; many classes wait their turn."""
+        vars(self).pop("_round_looks", None)
+
     def share_unusual(self, sketch: Agreement) -> float:
         """Of the objects, those that do not lie about as the most do."""
         angles, mirrored = self._angles[sketch.choices], self._mirrored[sketch.choices]
@@ -61,9 +65,10 @@ class Aligner:
     def at_any_angle(self, sketch: Agreement, either_way: float, mirror: bool) -> Alignment:
         """From a sketch: the class's shape, then each object's pose in a window of that shape."""
         founders, mirrored = self._founders, self._mirrored[sketch.choices]
-        shape, angles = silhouette.fit_silhouette(
+        shape, axis = silhouette.fit_silhouette(
             self.xyxy[founders], self._angles[sketch.choices], mirrored, self._axis_costs(sketch)
         )
+        angles = self._angles[sketch.choices] + np.where(mirrored, -axis, axis)
         tried, flips = _with_mirrors(np.arange(Aligning.angles) * self._step, mirror)
         start = abs(boxes.wrapped(angles[:, None] - tried)) + 360 * (mirrored[:, None] != flips)
         # A thin object's box tells its angle more finely than the steps do.
@@ -76,9 +81,13 @@ class Aligner:
         rows, misfits = (np.take_along_axis(part, best, 0)[0] for part in (rows, misfits))
         placed = self._settle(rows, _box_bonus(misfits), shape.aspect, start.argmin(axis=1))
 
-        shape, angles = silhouette.fit_silhouette(
-            self.xyxy, placed["angle"], placed["mirrored"], _staying_costs(len(placed))
+        shape, axis = silhouette.fit_silhouette(
+            self.xyxy[founders],
+            placed["angle"][founders],
+            placed["mirrored"][founders],
+            _staying_costs(len(founders)),
         )
+        angles = placed["angle"] + np.where(placed["mirrored"], -axis, axis)
         nudges = np.array([0, -0.2, 0.2, -0.4, 0.4, -0.7, 0.7]) * self._step
         rows, misfits = shape.place(
             self.xyxy, angles[:, None] + nudges, placed["mirrored"][:, None]

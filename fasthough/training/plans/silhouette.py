@@ -47,8 +47,8 @@ class Silhouette(NamedTuple):
 
 def fit_silhouette(
     xyxy: Floats, angles: Floats, mirrored: Mask, axis_costs: Floats | None = None
-) -> tuple[Silhouette, Floats]:
-    """The shape that best explains these boxes, and the angles of its long axis.
+) -> tuple[Silhouette, float]:
+    """The shape that best explains these boxes, and the turn that lays its long axis along x.
 
     Args:
         angles: (n,) of the objects, up to one turn that all share.
@@ -67,7 +67,7 @@ def fit_silhouette(
     spans = boxes.upright_sides(shapes[aspect, 0], turned[axis], _ROUNDNESSES[rounding])
     spread = 2 * np.median(abs(_errors(spans, drawn))) * Aligning.box_noise
     silhouette = Silhouette(_LOG_ASPECTS[aspect], max(spread, 0.03), _ROUNDNESSES[rounding])
-    return silhouette, turned[axis]
+    return silhouette, float(_AXES[axis])
 
 
 def axes() -> Floats:

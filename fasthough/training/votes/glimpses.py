@@ -4,23 +4,41 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasthough.data import candidates
-from fasthough.data.arrays import Floats, Ints
+from fasthough.data import boxes, candidates
+from fasthough.data.arrays import Floats, Ints, Mask
+from fasthough.features.codebook import Codebook, Features
 from fasthough.features.pyramid import Pyramid, Tile
+from fasthough.kernels.edges import CELL
 from fasthough.kernels.patches import patch_frames
+from fasthough.kernels.warp import ACROSS
 from fasthough.training.examples.views import Views, reoriented
 from fasthough.training.tuning import Votes
 from fasthough.training.votes.footprints import Layout
 
 
 class Glimpse(NamedTuple):
-    """A small tile, with the object in its middle bin. Its first three fields are what a
-    codebook needs to describe it."""
+    """A small tile, with the object in one of its bins.
+
+    Attributes:
+        frame: (1, 6) where it is rendered from.
+        place: (1, 3) that bin's x and y, and the pose.
+    """
 
     pyramid: Pyramid
     tile: Tile
     frame: Floats
-    place: Ints  # (1, 3): that bin's x and y, and the pose
+    place: Ints
+
+    def features(self, codebook: Codebook) -> Features:
+        tile, points, words, weights = codebook.features(self.pyramid, self.tile, self.frame)
+        real = self.is_in_image(points)
+        return Features(tile, points[real], words[real], weights[real])
+
+    def is_in_image(self, points: Ints) -> Mask:
+        """Beyond the image its border repeats, which draws edges that are not there."""
+        origin, axes = self.frame[0, :ACROSS], self.frame[0, ACROSS:].reshape(2, 2)
+        xy = (points[:, :2] * CELL + CELL) @ axes + origin
+        return ((xy >= 0) & (xy <= (self.pyramid.width, self.pyramid.height))).all(axis=1)
 
 
 def glimpses(
@@ -43,9 +61,22 @@ def glimpses(
     windows["width"], windows["height"] = across * steps, down * steps
     frames = patch_frames(windows, (0.0, 0.0, float(across * bin_pixels), float(down * bin_pixels)))
     frames[:, :2] += rng.uniform(-Votes.off_centre, Votes.off_centre, (count, 2)) * steps[:, None]
-    tile = Tile(0, 0.0, 0.0, float(bin_pixels), across, down, (0, 0, across, down))
-    places = np.column_stack([np.tile(middle, (count, 1)), pose])
+    shown = zip(views.sources, frames, pose, strict=True)
     return [
-        Glimpse(views.pyramids[source], tile, frames[n : n + 1], places[n : n + 1])
-        for n, source in enumerate(views.sources)
+        _within_image(views.pyramids[source], frame, middle, own_pose, bin_pixels)
+        for source, frame, own_pose in shown
     ]
+
+
+def _within_image(
+    pyramid: Pyramid, frame: Floats, middle: Ints, pose: int, bin_pixels: int
+) -> Glimpse:
+    """The tile ends where the image does, as a level would: that changes the words nearby."""
+    corners = boxes.corners_of(np.array([0, 0, pyramid.width, pyramid.height])) - frame[:ACROSS]
+    axes = frame[ACROSS:].reshape(2, 2)
+    extent = np.rint(boxes.bounds(corners @ np.linalg.inv(axes) - 1) / bin_pixels).astype(int)
+    first, last = extent[:2].clip(0, middle), extent[2:].clip(middle + 1, 2 * middle + 1)
+    across, down = (last - first).tolist()
+    tile = Tile(0, 0.0, 0.0, float(bin_pixels), across, down, (0, 0, across, down))
+    moved = np.append(frame[:ACROSS] + first * bin_pixels @ axes, axes)
+    return Glimpse(pyramid, tile, moved[None], np.append(middle - first, pose)[None])

@@ -83,7 +83,7 @@ class VoteTrainer:
         shown = glimpses(
             views, self.layout, codebook.bin_pixels, self.settings.levels_per_octave, rng
         )
-        placed = [(codebook.features(*glimpse[:3]), glimpse.place) for glimpse in shown]
+        placed = [(glimpse.features(codebook), glimpse.place) for glimpse in shown]
         self.footprints, self.folds, self.positives = (
             self.layout.footprints(placed),
             views.folds,

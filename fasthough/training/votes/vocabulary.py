@@ -90,9 +90,10 @@ def _sample_class(codebook: Codebook, task: Task, count: int, rng: np.random.Gen
 
 def _raw_descriptors(codebook: Codebook, glimpse: Glimpse, layout: Layout) -> Floats:
     """(n, 65) unprojected samples at the points on and near the object, then their strength."""
-    maps, height, points = codebook.edges(*glimpse[:3])
+    maps, height, points = codebook.edges(glimpse.pyramid, glimpse.tile, glimpse.frame)
     voting = np.pad(layout.support[glimpse.place[0, 2]], Votes.surroundings)
-    points = points[voting[points[:, 3], points[:, 2]]]
+    x, y = (points[:, 2:] - glimpse.place[0, :2] + layout.radius + Votes.surroundings).T
+    points = points[voting[y, x] & glimpse.is_in_image(points)]
     dx, dy, first_map = codebook.pattern[..., None]
     x = (points[:, 0, None, None] + dx).clip(0, maps.shape[1] - 1)
     y = (points[:, 1, None, None] + dy).clip(0, height - 1)

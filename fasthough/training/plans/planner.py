@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,22 +18,9 @@ from fasthough.training.plans.plan import Plan
 from fasthough.training.tuning import Planning
 
 
-class Option(NamedTuple):
-    """A plan, and the same with more components, which is tried only if that plan wins."""
+class Planner:
+    """Offers a costlier plan only where the objects' looks give some sign that it could help."""
 
-    plan: Plan
-    split: Plan | None
-
-
-def propose_plans(
-    census: Census, crops: Sequence[Crop], recipe: Recipe, classes: int, rng: np.random.Generator
-) -> list[Option]:
-    """The plainest first."""
-    planner = _Planner(census, crops, recipe, classes)
-    return [Option(plan, planner.split(plan, rng)) for plan in planner.plans()]
-
-
-class _Planner:
     def __init__(self, census: Census, crops: Sequence[Crop], recipe: Recipe, classes: int) -> None:
         self.crops, self.aligner = crops, Aligner(crops)
         self.rotation, self.mirror = recipe.rotation, recipe.mirror
@@ -42,35 +28,49 @@ class _Planner:
         upright = self.aligner.upright
         labelled = upright if self.corners is None else candidates.from_corners(self.corners)
         sizes, groups = candidates.sizes(labelled), components.by_aspect(upright)
-        self.upright = Plan(census, recipe, classes, sizes, upright, groups)
-
-    def plans(self) -> list[Plan]:
-        if self.rotation != "auto":
-            either_way = 180.0 if self.rotation is True else float(self.rotation)
-            return self._turning(either_way) if either_way else self._unturned()
-        if self._labels_turn:
-            return self._turning(180.0)
-        if not self.can_tell:
-            return self._unturned()
-        still, turned = (
-            self.aligner.sketch(0, self._may_mirror),
-            self.aligner.sketch(180, self._may_mirror),
+        self._base = Plan(
+            census, recipe, classes, sizes, upright, groups, mirror=self.mirror is True
         )
-        if (handicap := self._handicap(still, turned)) is None:
-            return self._unturned()
-        square = self.aligner.sketch(180, self._may_mirror, every=90)
-        by_quarters = square.likeness >= Planning.quarter_share * turned.likeness
-        return [self._unturned()[0], self._turning(180.0, by_quarters)[-1].but(handicap=handicap)]
+        self.first_plans = [self._aligned(plan) for plan in self._rotations()]
+        self.aligner.forget()
+
+    def mirrored(self, plan: Plan) -> Plan | None:
+        """The plan with mirror images, if both hands of an object seem to occur."""
+        if self.mirror != "auto" or not self.can_tell:
+            return None
+        freedom = (plan.either_way, 90 * plan.by_quarters)
+        handicap = self._handicap(
+            *(self.aligner.sketch(*freedom, flip) for flip in (False, True)), Planning.handicap
+        )
+        both = None if handicap is None else self._aligned(plan.but(mirror=True, handicap=handicap))
+        self.aligner.forget()
+        return both if both and not any(form.mirrored for form in both.symmetries) else None
 
     def split(self, plan: Plan, rng: np.random.Generator) -> Plan | None:
-        if (
-            not self.can_tell
-            or plan.components.any()
-            or len(self.crops) < 2 * Planning.least_component
-        ):
+        """The plan with more components, if its objects look like several kinds."""
+        is_too_few = len(self.crops) < 2 * Planning.least_component
+        if is_too_few or not self.can_tell or plan.components.any():
             return None
         groups = components.by_looks(self.aligner.looks_of_all(plan.placements), rng)
         return None if groups is None else plan.but(components=groups, handicap=Planning.handicap)
+
+    def _rotations(self) -> list[Plan]:
+        """Upright, turning, or both to be compared."""
+        base, flip = self._base, self.mirror is not False
+        if self.rotation != "auto":
+            either_way = 180.0 if self.rotation is True else min(float(self.rotation), 180.0)
+            return [base.but(either_way=either_way)]
+        if self._labels_turn:
+            return [base.but(either_way=180.0)]
+        if not self.can_tell:
+            return [base]
+        still, turned = self.aligner.sketch(0, 0, flip), self.aligner.sketch(180, 0, flip)
+        if (handicap := self._handicap(still, turned, Planning.turning_handicap)) is None:
+            return [base]
+        by_quarters = (
+            self.aligner.sketch(180, 90, flip).likeness >= Planning.quarter_share * turned.likeness
+        )
+        return [base, base.but(either_way=180.0, by_quarters=by_quarters, handicap=handicap)]
 
     @cached_property
     def corners(self) -> Floats | None:
@@ -93,39 +93,17 @@ class _Planner:
         ).all(axis=1)
         return bool(np.mean(is_tilted & is_drawn) >= Planning.least_turned)
 
-    @property
-    def _may_mirror(self) -> bool:
-        return self.mirror is True or (self.mirror == "auto" and self.can_tell)
-
-    def _unturned(self) -> list[Plan]:
-        plain = self._with_symmetries(self.upright)
-        return self._with_mirror(plain, 0) if self._may_mirror else [plain]
-
-    def _turning(self, either_way: float, by_quarters: bool = False) -> list[Plan]:
-        base = self.upright.but(either_way=either_way, by_quarters=by_quarters)
-        plain = self._aligned(base)
-        return self._with_mirror(plain, either_way) if self._may_mirror else [plain]
-
-    def _with_mirror(self, plain: Plan, either_way: float) -> list[Plan]:
-        """`plain`, and after it the same with mirror images if there is a sign of them."""
-        if self.mirror is True:
-            return [self._aligned(plain.but(mirror=True))]
-        every = 90 * plain.by_quarters
-        one_way, both = (self.aligner.sketch(either_way, flip, every) for flip in (False, True))
-        if (handicap := self._handicap(one_way, both)) is None:
-            return [plain]
-        mirrored = self._aligned(plain.but(mirror=True, handicap=handicap))
-        return [plain] if any(form.mirrored for form in mirrored.symmetries) else [plain, mirrored]
-
-    def _handicap(self, plain: Agreement, freer: Agreement) -> float | None:
+    def _handicap(self, plain: Agreement, freer: Agreement, usual: float) -> float | None:
         """What more freedom must gain in AP; None if too few objects, or too little, gain by it."""
         gain = freer.likeness / max(plain.likeness, 1e-3)
         if gain < Planning.least_gain or self.aligner.share_unusual(freer) < Planning.least_turned:
             return None
         is_evident = gain >= Planning.evident_gain and freer.likeness >= Planning.evident_likeness
-        return -Planning.head_start if is_evident else Planning.handicap
+        return -Planning.head_start if is_evident else usual
 
     def _aligned(self, plan: Plan) -> Plan:
+        if not (plan.either_way or plan.mirror):
+            return plan
         placements, roundness, mirror_turn = self._align(plan)
         placed = plan.but(
             placements=placements,
@@ -148,12 +126,12 @@ class _Planner:
             return aligner.by_labels(self.corners, plan.mirror)
         if plan.by_quarters:
             return aligner.by_quarter_turns(plan.mirror)
-        sketch = aligner.sketch(plan.either_way, plan.mirror)
+        sketch = aligner.sketch(plan.either_way, 0, plan.mirror)
         return aligner.at_any_angle(sketch, plan.either_way, plan.mirror)
 
     def _with_symmetries(self, plan: Plan) -> Plan:
         """Forms that look the same need no search of their own, and give more views."""
-        if not self.can_tell or not plan.either_way:
+        if not self.can_tell or not (plan.either_way or plan.mirror):
             return plan
         measured = self.aligner.asymmetries(plan.placements)
         same = [form for form, value in measured.items() if value < Planning.least_asymmetry]
