@@ -14,7 +14,7 @@ from PIL import Image
 
 from fasthough import Dataset, Detections, Evaluation, Sample, evaluate, load_dataset
 from fasthough.api.estimator import Estimator
-from fasthough.data.arrays import Bytes
+from fasthough.data.arrays import Bytes, Floats
 from fasthough.evaluation.matching import Rule
 from fasthough.io.images import read_image
 
@@ -23,6 +23,11 @@ SHAPES = (*ETHZ, "horses")
 CARS = ("cars", "cars_multiscale")
 EVERYDAY = ("bccd", "chess", "faces")
 NAMES = (*SHAPES, *CARS, *EVERYDAY)
+ORIENTED = ("screws", "thermal_cars", "courts")
+FIELD = (
+    *ORIENTED,
+    *("upright_screws", "planes", "cards", "floor_plans", "pills", "raccoons", "pedestrians"),
+)
 
 Fitted = TypeVar("Fitted", bound=Estimator)
 
@@ -54,8 +59,8 @@ class Benchmark:
     def fit(self, detector: Fitted) -> Fitted:
         """Give the detector the protocol's size range, and train it on the training part."""
         detector.set_params(min_size=self.min_size, max_size=self.max_size)
-        boxes, labels = [one.xyxy for one in self.train], [one.labels for one in self.train]
-        return detector.fit(self.train_images, boxes, labels)
+        drawn = [outlines(one) for one in self.train]
+        return detector.fit(self.train_images, drawn, [one.labels for one in self.train])
 
     def detect(self, detector: Estimator) -> list[Detections]:
         return [detector.detect(image, threshold=0) for image in self.test_images]
@@ -66,9 +71,11 @@ class Benchmark:
 
 @cache
 def load(name: str) -> Benchmark:
-    """The protocol of one of `NAMES`."""
+    """The protocol of one of `NAMES` or `FIELD`."""
+    if name in FIELD:
+        return _field(name)
     if name not in NAMES:
-        raise ValueError(f"the benchmarks are {', '.join(NAMES)}, not {name!r}")
+        raise ValueError(f"the benchmarks are {', '.join(NAMES + FIELD)}, not {name!r}")
     if name in ETHZ:
         return _ethz(name)
     if name in CARS:
@@ -94,6 +101,11 @@ def decoded(path: Path, grey: bool) -> Bytes:
         return read_image(image.convert("L"))
 
 
+def outlines(sample: Sample) -> Floats:
+    """Its objects as they were labelled: corners, or else upright boxes."""
+    return sample.xyxy if sample.corners is None else sample.corners
+
+
 def folder(name: str) -> Path:
     root = os.environ.get("FASTHOUGH_DATA")
     if not root:
@@ -114,6 +126,15 @@ def _ethz(name: str) -> Benchmark:
         train += backgrounds[: math.ceil(half / 4)]
         test += backgrounds[math.ceil(half / 4) :]
     return Benchmark(name, Dataset(train), Dataset(test), min_size=64)
+
+
+def _field(name: str) -> Benchmark:
+    root = folder(f"field/{name.removeprefix('upright_')}")
+    train, test = (load_dataset(root, split=split) for split in ("train", "test"))
+    if name in ORIENTED:
+        return Benchmark(name, train, test, 50 if name == "courts" else None, rule="oriented")
+    train, test = (Dataset(replace(one, corners=None) for one in part) for part in (train, test))
+    return Benchmark(name, train, test)
 
 
 def _horses() -> Benchmark:

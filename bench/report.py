@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from time import perf_counter
 
-from bench.datasets import NAMES, MissingDataError
+from bench.datasets import FIELD, NAMES, MissingDataError
 from fasthough.evaluation.timing import Timing, describe_machine
 
 
@@ -16,7 +16,7 @@ from fasthough.evaluation.timing import Timing, describe_machine
 class Options:
     """How much to run."""
 
-    sets: Sequence[str] = NAMES
+    sets: Sequence[str] = NAMES + FIELD
     seeds: int = 3
     repeats: int = 3
     jobs: int = 1
@@ -34,7 +34,7 @@ def main(sections: Sequence[Section], arguments: Sequence[str] | None = None) ->
     by_name = {section.__name__: section for section in sections}
     parser = argparse.ArgumentParser(argument_default=argparse.SUPPRESS)
     parser.add_argument("sections", nargs="*", default=[], help=f"of {', '.join(by_name)}")
-    parser.add_argument("--sets", nargs="+", choices=NAMES, help="only these data sets")
+    parser.add_argument("--sets", nargs="+", choices=NAMES + FIELD, help="only these data sets")
     parser.add_argument("--seeds", type=_positive, help="fits of each detector, for accuracy")
     parser.add_argument("--repeats", type=_positive, help="timed passes, for speed")
     parser.add_argument("--jobs", type=_positive, help="processes, for accuracy")

@@ -27,7 +27,9 @@ def dlib_outcome(name: str) -> Outcome:
     from bench.peers import dlib_detections
 
     unmeasured = float("nan")
-    return Outcome(load(name).score(dlib_detections(load(name))), *[unmeasured] * 3)
+    return Outcome(
+        load(name).score(dlib_detections(load(name))), unmeasured, unmeasured, unmeasured
+    )
 
 
 def groups(options: Options) -> list[tuple[str, list[str], Figure]]:

@@ -20,6 +20,7 @@ from fasthough import (
 )
 from fasthough.api.estimator import Estimator
 from fasthough.data.settings import Voting
+from fasthough.data.summary import Summary
 
 TIMED_EVERY = 4  # of the test images
 
@@ -62,12 +63,16 @@ class Trial(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """Windows and seconds are per test image; F1 is the classes' mean at their own thresholds."""
+    """Windows and seconds are per test image; F1 is the classes' mean at their own thresholds.
+
+    A peer has no summary.
+    """
 
     scores: Evaluation
     windows: float
     seconds: float
     default_f1: float
+    summary: Summary | None = None
 
 
 Figure = Callable[[Outcome], float]
@@ -115,7 +120,8 @@ def _run(trial: Trial) -> Outcome:
         detector.detect(image)
     seconds = (process_time() - started) / len(timed)
     f1 = fmean(scores.curves[one.name].f1_at(one.threshold) for one in detector.model_.classes)
-    return Outcome(scores, stages.counts["windows"] / len(benchmark.test), seconds, f1)
+    per_image = stages.counts["windows"] / len(benchmark.test)
+    return Outcome(scores, per_image, seconds, f1, detector.summary_)
 
 
 def ap(outcome: Outcome) -> float:

@@ -1,13 +1,18 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from bench import datasets, generated, report
+from bench import datasets, field, generated, report
 from fasthough import Detections, load_dataset
 from fasthough.data import boxes
 from fasthough.evaluation.timing import Timing
+
+
+def perfect(benchmark):
+    return [Detections(s.xyxy, np.ones(len(s.xyxy)), s.labels, s.corners) for s in benchmark.test]
 
 
 @pytest.mark.parametrize(
@@ -31,8 +36,38 @@ def test_protocols_have_their_sizes_and_keep_test_apart(data_dir, name, train, t
     assert (len(benchmark.train), len(benchmark.test)) == (train, test)
     assert sum(len(one.xyxy) for one in benchmark.test) == objects
     assert not {one.path for one in benchmark.train} & {one.path for one in benchmark.test}
-    truth = [Detections(one.xyxy, np.ones(len(one.xyxy)), one.labels) for one in benchmark.test]
-    assert benchmark.score(truth).ap == 1
+    assert benchmark.score(perfect(benchmark)).ap == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "train", "test"),
+    [
+        ("screws", 119, 119),
+        ("thermal_cars", 220, 556),
+        ("courts", 102, 192),
+        ("upright_screws", 119, 119),
+        ("planes", 60, 497),
+        ("cards", 79, 143),
+        ("floor_plans", 104, 326),
+        ("pills", 65, 307),
+        ("raccoons", 107, 110),
+        ("pedestrians", 160, 263),
+    ],
+)
+def test_field_jobs_have_their_objects_and_their_rule(data_dir, name, train, test):
+    job = datasets.load(name)
+    assert [sum(len(one.xyxy) for one in part) for part in (job.train, job.test)] == [train, test]
+    assert not {one.path for one in job.train} & {one.path for one in job.test}
+    assert any(one.corners is not None for one in job.train) == (job.rule == "oriented")
+    assert job.score(perfect(job)).ap == 1
+
+
+def test_angle_errors_tell_head_from_tip(data_dir):
+    screws = datasets.load("screws")
+    right = perfect(screws)
+    backwards = [replace(one, corners=np.roll(one.corners, 2, axis=1)) for one in right]
+    assert field.angle_errors(screws, right).tolist() == [0] * 119
+    np.testing.assert_allclose(field.angle_errors(screws, backwards), 180, atol=0.1)
 
 
 def test_missing_data_ends_a_script_with_one_line(monkeypatch, tmp_path):
