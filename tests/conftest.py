@@ -10,6 +10,7 @@ import pytest
 import fasthough
 from fasthough.cli.scenes import make_scenes
 from tests.naive.shapes import shape_scenes
+from tests.naive.turned import part_scenes
 
 
 @pytest.fixture(scope="session")
@@ -35,18 +36,37 @@ def new_teapots():
     return make_scenes(10, seed=1)
 
 
-@pytest.fixture(scope="session")
-def teapot_detector(teapots):
+def trainer(images, boxes):
     """Trains once for each set of parameters. The detectors are shared: do not change them."""
     fitted = {}
 
-    def teapot_detector(**parameters):
+    def train(**parameters):
         detector = fasthough.Detector(**parameters)
         if repr(detector) not in fitted:
-            fitted[repr(detector)] = detector.fit(*teapots)
+            fitted[repr(detector)] = detector.fit(images, boxes)
         return fitted[repr(detector)]
 
-    return teapot_detector
+    return train
+
+
+@pytest.fixture(scope="session")
+def teapot_detector(teapots):
+    return trainer(*teapots)
+
+
+@pytest.fixture(scope="session")
+def flags():
+    return part_scenes(6, seed=0)
+
+
+@pytest.fixture(scope="session")
+def new_flags():
+    return part_scenes(4, seed=1)
+
+
+@pytest.fixture(scope="session")
+def flag_detector(flags):
+    return trainer(flags.images, flags.corners)
 
 
 @pytest.fixture(scope="session")

@@ -9,6 +9,7 @@ from fasthough.model import MAX_CLASSES
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (80, 80, 3), np.uint8)
 BOX = [10, 10, 50, 50]
+CORNERS = np.array([[30.0, 10], [60, 30], [45, 55], [15, 35]])
 TOO_MANY = MAX_CLASSES + 1
 
 
@@ -39,10 +40,32 @@ def test_bad_training_data(arguments, cause):
 
 
 @pytest.mark.parametrize(
+    ("corners", "cause"),
+    [
+        (np.where(CORNERS > 55, np.nan, CORNERS), "NaN"),
+        (np.where(CORNERS > 55, np.inf, CORNERS), "infinity"),
+        (CORNERS[[0, 1, 3, 2]], "cross each other"),
+        (CORNERS[[0, 2, 1, 3]], "cross each other"),
+        (CORNERS[[0, 0, 0, 0]], "no area"),
+        (CORNERS[[0, 1, 1, 0]], "no area"),
+        (np.outer(range(4), [10, 7]), "no area"),
+        (CORNERS[:3], "shape"),
+    ],
+)
+def test_bad_corners_name_their_image(corners, cause):
+    with pytest.raises(ValueError, match=f"image 1 .*{cause}"):
+        Detector().fit([IMAGE, IMAGE], [[CORNERS], [corners]])
+
+
+@pytest.mark.parametrize(
     ("detector", "cause"),
     [
         (Detector(voting="hough"), "voting must be one of"),
         (Detector(verify="yes"), "verify"),
+        (Detector(rotation="any"), "rotation"),
+        (Detector(rotation=-5), "rotation"),
+        (Detector(rotation=np.nan), "rotation"),
+        (Detector(mirror="both"), "mirror"),
         (Detector(min_size=0), "min_size"),
         (Detector(min_size=60, max_size=50), "max_size"),
         (Detector(n_jobs=0), "n_jobs"),

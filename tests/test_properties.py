@@ -44,7 +44,8 @@ def random_detector(rng, voting):
         mixture_dropping=pick(rng, 0, 0.99),
     )
     verify = pick(rng, True, True, False)
-    return Detector(voting, verify, voting_settings=settings, verifier_settings=verifier)
+    poses = {"rotation": pick(rng, "auto", True, False, 0.5, 60), "mirror": pick(rng, "auto", True)}
+    return Detector(voting, verify, voting_settings=settings, verifier_settings=verifier, **poses)
 
 
 def random_examples(rng):
@@ -70,8 +71,10 @@ def test_any_settings_fit_any_boxes_and_detect_in_any_image(seed):
         assert_well_formed(detector.detect(image, threshold=0), image)
 
 
-def test_any_size_range_suits_any_image(rng, house_detector):
+@pytest.mark.parametrize("turned", [False, True])
+def test_any_size_range_suits_any_image(rng, house_detector, flag_detector, turned):
+    detector = flag_detector(mirror=True) if turned else house_detector
     for _ in range(150):
         image, low = random_image(rng), 2 ** rng.uniform(2, 8)
         sizes = {"min_size": low, "max_size": pick(rng, None, low, 1.2 * low, 1e6)}
-        assert_well_formed(house_detector.detect(image, threshold=0, **sizes), image)
+        assert_well_formed(detector.detect(image, threshold=0, **sizes), image)

@@ -49,7 +49,7 @@ def test_profile_plots(run, model, data, tmp_path):
     assert is_drawn(tmp_path / "stages.png")
 
 
-def test_no_picture_replaces_an_input(refused, model, data, tmp_path):
+def test_no_picture_replaces_an_input(run, model, data, tmp_path):
     folder = shutil.copytree(data / "test", tmp_path / "test")
     (image := folder / "curves.png").hardlink_to(folder / "0.jpg")
     for command in (
@@ -58,7 +58,9 @@ def test_no_picture_replaces_an_input(refused, model, data, tmp_path):
         ["bench", folder, folder, "--plot", image],
         ["evaluate", model, folder, "--report", folder],
     ):
-        assert "is an input" in refused(*command)
+        status, out, err = run(*command)  # loading also names the unlabelled file
+        assert status and not out and "is an input" in err.splitlines()[-1]
+    assert image.read_bytes() == (data / "test/0.jpg").read_bytes()
 
 
 @pytest.mark.parametrize("command", ["explain", "evaluate"])

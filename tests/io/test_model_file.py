@@ -1,9 +1,6 @@
 import errno
-import json
 import os
 import zipfile
-from functools import reduce
-from operator import getitem
 
 import numpy as np
 import pytest
@@ -11,6 +8,7 @@ import pytest
 import fasthough
 from fasthough.model import file as model_file
 from fasthough.model.file import FORMAT_VERSION, MAX_BYTES
+from tests.io.tampering import assert_refused, read_arrays, with_array, with_field
 from tests.naive.shapes import assert_finds, assert_same
 
 CLASS = "model.classes.0"
@@ -26,14 +24,7 @@ def path(tmp_path):
 
 @pytest.fixture
 def arrays(house_file):
-    with np.load(house_file, allow_pickle=False) as file:
-        return dict(file)
-
-
-def assert_refused(path, cause):
-    with pytest.raises(ValueError, match=cause) as refusal:
-        fasthough.load(path)
-    assert str(path) in str(refusal.value)
+    return read_arrays(house_file)
 
 
 def test_a_repacked_model_finds_the_same(house_detector, new_houses, arrays, path):
@@ -51,6 +42,20 @@ def test_class_names_and_later_size_limits_are_kept_but_not_n_jobs(houses, new_h
     assert (loaded.min_size, loaded.n_jobs) == (36, None)
     found = loaded.detect(new_houses[0][0])
     assert_finds(found[found.labels == "häuschen/家"], new_houses[1][0])
+
+
+def test_parameters_changed_after_fitting_are_saved_only_if_they_took_effect(house_file, path):
+    detector = fasthough.load(house_file)
+    fitted_with = detector.get_params()
+    changes = {"voting": "prism", "verify": False, "rotation": True, "random_state": 5}
+    detector.set_params(**changes, max_size=90).save(path)
+    assert fasthough.load(path).get_params() == fitted_with | {"max_size": 90}
+
+
+def test_a_new_fit_saves_its_own_parameters(house_file, houses, path):
+    detector = fasthough.load(house_file).set_params(voting="uniform", verify=False)
+    detector.fit(*houses).save(path)
+    assert fasthough.load(path).get_params() == detector.get_params()
 
 
 def test_a_full_disk_leaves_the_old_file_whole(house_detector, path, monkeypatch):
@@ -125,8 +130,7 @@ def test_a_flipped_bit(house_file, arrays, path):
     ],
 )
 def test_an_edited_array(arrays, path, name, edit, cause):
-    original = arrays.pop(name)
-    np.savez(path, **arrays, **({name: edit(original)} if edit else {}))
+    np.savez(path, **with_array(arrays, name, edit))
     assert_refused(path, cause)
 
 
@@ -152,10 +156,7 @@ def test_an_edited_array(arrays, path, name, edit, cause):
     ],
 )
 def test_an_edited_header(arrays, path, field, value, cause):
-    header = json.loads(arrays["header"].tobytes())
-    *parents, last = (int(key) if key.isdigit() else key for key in field.split("."))
-    reduce(getitem, parents, header)[last] = value
-    np.savez(path, **arrays | {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)})
+    np.savez(path, **with_field(arrays, field, value))
     assert_refused(path, cause)
 
 

@@ -6,10 +6,12 @@ import pytest
 from numba import float32, float64, int16, int32, int64, uint32
 from numba.types import Tuple, UniTuple
 
+from fasthough.data.candidates import CANDIDATE
 from fasthough.kernels import describe, intersection, jit, match, steer, vote
 
 F1, F2, F3, I2 = float32[::1], float32[:, ::1], float32[:, :, ::1], int32[:, ::1]
-D1, SHAPE = float64[::1], UniTuple(int64, 3)
+D1, SHAPE, ROWS = float64[::1], UniTuple(int64, 3), numba.from_dtype(CANDIDATE)[::1]
+STEERING = (float32[:, :, :, ::1], ROWS, Tuple((F3, D1)), D1, UniTuple(float64, 2), float64)
 # Packed single-precision instructions, on x86-64 and on NEON.
 MULTIPLY = r"\bv?(?:mul|fmadd\d+)ps\b|\b(?:fmul|fmla)(?:\.4s|\s+v\d+\.4s)"
 MINIMUM = r"\bv?minps\b|\b(?:fmin|fminnm|fcmgt)(?:\.4s|\s+v\d+\.4s)"
@@ -31,7 +33,7 @@ def voting(values):
         (match.nearest_words, (F2, F2, float64), [MULTIPLY]),
         (vote.cast_votes, voting(float32), [MULTIPLY]),
         (vote.cast_votes, voting(int16), [ADD_SHORTS]),
-        (steer.predict_corrections, (F3, F3, D1, D1), [MULTIPLY]),
+        (steer.steer, STEERING, [MULTIPLY]),
         (intersection.table_scores, (F3, F2, F3), [MULTIPLY, MINIMUM]),
     ],
     ids=["describe", "match", "vote", "whole votes", "steer", "table"],

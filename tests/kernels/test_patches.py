@@ -2,9 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.patches import correct, patch_frames
-from fasthough.kernels.steer import predict_corrections
 from tests.naive import outlines as naive
 
 pytestmark = pytest.mark.parametrize("count", [0, 1, 17])
@@ -34,13 +32,3 @@ def test_corrections_are_made_as_the_patch_sees_them(rng, count):
         axes = np.array([right - centre, below - centre]) / (old["width"], old["height"])
         heading = np.diff(naive.in_image(new, np.array([0, 1 + 0j])))[0] / new["width"]
         assert heading == pytest.approx(axes @ naive.as_xy(np.exp(1j * np.radians(turn))))
-
-
-@pytest.mark.parametrize("cells", [1, 2, 37])
-def test_steering_is_linear_in_the_roots_of_the_features_up_to_its_limits(rng, count, cells):
-    features = rng.uniform(-0.1, 1, (count, cells, CHANNELS)).astype(np.float32)
-    weights = rng.standard_normal((5, cells, CHANNELS), np.float32)
-    offsets, limits = rng.normal(size=5), np.array([0, 0.5, 3, 100, 100])
-    expected = np.einsum("ncl,kcl->nk", np.sqrt(features.clip(0)), weights) + offsets
-    found = predict_corrections(features, weights, offsets, limits)
-    assert_allclose(found, expected.clip(-limits, limits), atol=1e-3)

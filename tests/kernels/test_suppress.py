@@ -7,7 +7,7 @@ from fasthough.search.suppression import UNCUT
 from tests.naive import outlines as naive
 
 ANY_TURN = 180.0
-LIMITS = [(0.0, 1.0), (0.3, 0.7), (0.6, 0.95)]
+LIMITS = [(0.0, 1.0), (0.3, 0.7), (0.6, 0.95), (0.3, 1.0), (0.5, 1.0)]
 
 
 def assert_greedy(rows, corners, limits, image=UNCUT):

@@ -23,7 +23,7 @@ def random_rows(rng, count, spread=30):
 
 def in_image(row, own):
     """Where points lie that a candidate's patch shows at these shares of its sides."""
-    across = -row["width"] if row["mirrored"] else row["width"]
+    across = np.where(row["mirrored"], -row["width"], row["width"])
     offsets = own.real * across + 1j * own.imag * row["height"]
     return row["x"] + 1j * row["y"] + offsets * np.exp(1j * np.radians(row["angle"]))
 

@@ -20,16 +20,20 @@ _FINE = 2  # shapes are drawn this much larger and then reduced, which smooths t
 
 def paint(rng, size, xyxy, shape="house", colours=DARK, clutter=12):
     """An RGB image of this width and height: strokes and discs, then a shape in each box."""
+    polygons = [box[:2] + OUTLINES[shape] * boxes.sides(box) for box in np.reshape(xyxy, (-1, 4))]
+    return paint_polygons(rng, size, polygons, colours, clutter)
+
+
+def paint_polygons(rng, size, polygons, colours=DARK, clutter=12):
     canvas = Image.new("RGB", (size[0] * _FINE, size[1] * _FINE), (150, 150, 150))
     draw = ImageDraw.Draw(canvas)
     for _ in range(clutter):
         start, colour = rng.uniform(0, canvas.size), tuple(rng.integers(70, 230, 3).tolist())
         draw.line([*start, *start + rng.normal(0, 40 * _FINE, 2)], colour, 2 * _FINE)
         draw.circle(rng.uniform(0, canvas.size).tolist(), rng.uniform(3, 14) * _FINE, colour)
-    xyxy = np.reshape(xyxy, (-1, 4))
-    for box, colour in zip(xyxy, np.broadcast_to(colours, (len(xyxy), 3)).tolist(), strict=True):
-        corners = (box[:2] + OUTLINES[shape] * boxes.sides(box)) * _FINE
-        draw.polygon((corners - 0.5).ravel().tolist(), tuple(colour))
+    fills = np.broadcast_to(colours, (len(polygons), 3)).tolist()
+    for polygon, colour in zip(polygons, fills, strict=True):
+        draw.polygon((polygon * _FINE - 0.5).ravel().tolist(), tuple(colour))
     pixels = np.asarray(canvas.reduce(_FINE))
     grain = rng.integers(-3, 4, (*pixels.shape[:2], 1), np.int16) if clutter else 0
     return (pixels + grain).clip(0, 255).astype(np.uint8)

@@ -5,11 +5,13 @@ import sys
 import matplotlib
 import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 
 import fasthough
 from fasthough import Detections, Detector, Sample, plots
 from fasthough.api.comparison import Comparison, Contender
 from fasthough.cli.scenes import make_scenes
+from fasthough.data import boxes
 from fasthough.evaluation.timing import Timing
 from fasthough.plots.style import literal
 from fasthough.search.explain import Explanation
@@ -22,6 +24,10 @@ def drawn_text(figure):
     with matplotlib.rc_context({"svg.fonttype": "none"}):
         figure.savefig(drawing := io.StringIO(), format="svg")
     return drawing.getvalue()
+
+
+def drawn_boxes(axes, layer):
+    return np.array([path.vertices[:4] for path in axes.collections[layer].get_paths()])
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +88,35 @@ def test_curves_and_errors():
     text = drawn_text(plots.plot_errors(evaluation, truth, NAME))
     assert "score 0.80, on pot" in text and "never found" in text and NAME in text
     assert "False alarms: none" in drawn_text(plots.plot_errors(evaluation, truth, NAME, 0.85))
+
+
+def test_the_explanation_draws_turned_boxes(flag_detector, new_flags):
+    seen = Explanation(flag_detector().search(), new_flags.images[0])
+    figure = plots.plot_explanation(flag_detector(), new_flags.images[0])
+    assert_allclose(drawn_boxes(figure.axes[4], 0), seen.found.corners)
+    assert_allclose(drawn_boxes(figure.axes[5], 1), [seen.trace(0).corners])
+    assert "at the best angle" in drawn_text(figure)
+
+
+def test_words_vote_within_turned_boxes(flag_detector):
+    patterns = [axes for axes in plots.plot_words(flag_detector()).axes if axes.images]
+    assert len({boxes.angles(drawn_boxes(axes, 0)).item() for axes in patterns}) > 2
+
+
+def test_errors_are_turned_boxes(new_flags):
+    image, truth = new_flags.images[0], new_flags.corners[0]
+    across = truth[:1] + (truth[:1, 2] - truth[:1, 1])[:, None] / 2
+    found = Detections(boxes.bounds(across), [0.9], ["object"], across)
+    evaluation = fasthough.evaluate([found], [truth], rule="oriented")
+    alarm, miss, *_ = plots.plot_errors(evaluation, [image], "object").axes
+    for axes, corners in [(alarm, across), (miss, truth[:1])]:
+        assert_allclose(np.diff(drawn_boxes(axes, 1), axis=1), np.diff(corners, axis=1))
+
+
+def test_each_component_has_its_own_words(houses):
+    images, truth = houses
+    detector = Detector().fit(images, [np.vstack([truth[0], [0, 3, 200, 43]]), *truth[1:]])
+    assert "object (view 2 of 2)" in drawn_text(plots.plot_words(detector, 2))
 
 
 def test_the_comparison_names_its_opponent():

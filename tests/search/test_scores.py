@@ -38,9 +38,10 @@ def test_a_threshold_only_filters(teapot_detector, new_teapots):
 
 
 def test_the_budget_of_proposals_grows_with_the_area():
-    budget = SearchRules(proposals=10).budget
+    budget = SearchRules(proposals=10, area_power=1.0).budget
     assert budget(6400 * 4800, 64, 1, 1.0) == 100 * budget(640 * 480, 64, 1, 1.0)
     assert budget(640 * 480, 32, 1, 1.0) == 4 * budget(640 * 480, 64, 1, 1.0)
+    assert SearchRules(proposals=10, area_power=0.5).budget(6400 * 4800, 64, 1, 1.0) == 100
 
 
 def test_a_rival_reading_of_an_object_is_demoted():

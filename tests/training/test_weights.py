@@ -5,8 +5,12 @@ from numpy.testing import assert_allclose
 from scipy import optimize
 from threadpoolctl import threadpool_limits
 
+from fasthough import Detector
+from fasthough.search.explain import word_weights
+from fasthough.training.linear_svm import balanced_costs
 from fasthough.training.votes.max_margin import SolverError, max_margin_weights
 from fasthough.training.votes.naive_bayes import naive_bayes_weights
+from tests.naive.shapes import average_precision, shape_scenes
 
 # Maji and Malik's Figure 3, squares against parallel lines: tip, v-edge, h-edge and corner.
 FREQUENCIES = np.array([[0, 1 / 4, 1 / 4, 1 / 8], [1 / 3, 1 / 3, 0, 0]])
@@ -61,6 +65,26 @@ def test_the_objective_agrees_with_an_independent_solver(rng, lead, c):
     assert weights @ weights / 2 + costs @ slack == pytest.approx(expected, rel=0.01)
     assert weights.min() >= 0
     assert weights[0] < 1e-3  # an unconstrained SVM would make it negative
+
+
+@pytest.mark.parametrize("negatives", [100, 1000, 5000])
+def test_the_weights_do_not_collapse_however_many_hard_negatives_there_are(rng, negatives):
+    positive, leads = np.arange(100 + negatives) < 100, np.repeat([0.15, 0], [4, 8])
+    activations = rng.random((len(positive), 12)) + np.outer(positive, leads)
+    activations /= np.linalg.norm(activations[positive], axis=1).mean()
+    costs = balanced_costs(positive, 300.0)
+    with threadpool_limits(1):
+        weights, bias = max_margin_weights(activations, positive, costs)
+    assert weights[:4].min() > 1 and weights[:4].mean() > 3 * weights[4:].mean()
+    assert np.mean(activations[positive] @ weights + bias > 0) > 0.6
+
+
+def test_many_unlabelled_objects_do_not_collapse_the_votes():
+    images, truth = shape_scenes(40, seed=0, each=24, size=(640, 480), clutter=0)
+    detector = Detector(verify=False).fit(images, [xyxy[:1] for xyxy in truth])
+    weights = word_weights(detector.model_.classes[0].votes)
+    assert weights.max() > 0.05 and weights.std() > 0.2 * weights.mean()  # and not uniform either
+    assert average_precision(detector, images[:6], truth[:6]) > 0.9
 
 
 def test_a_failed_solve_is_an_error(monkeypatch):

@@ -1,0 +1,104 @@
+"""The fields that format version 2 added, in a model that has them all."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+
+from fasthough.model import Model, version_2
+from tests.io.tampering import assert_refused, read_arrays, with_array, with_field
+
+PART = "model.classes.0.components.0"
+TURNS, VERIFIER = f"{PART}.votes.poses.orientations", f"{PART}.verifier"
+
+
+@pytest.fixture(scope="module")
+def arrays(flag_detector, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "flags.npz"
+    flag_detector(voting="prism_gmm").save(path)
+    return read_arrays(path)
+
+
+@pytest.mark.parametrize("part", version_2.FIELDS, ids=lambda part: part.__name__)
+def test_every_field_of_every_part_is_saved(part):
+    assert set(version_2.FIELDS[part]) == {field.name for field in dataclasses.fields(part)}
+
+
+def test_every_part_of_a_model_is_listed():
+    kinds = [kind for fields in version_2.FIELDS.values() for kind in fields.values()]
+    parts = {Model, *filter(dataclasses.is_dataclass, (getattr(k, "kind", k) for k in kinds))}
+    assert parts == set(version_2.FIELDS)
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "cause"),
+    [
+        ("parameters.rotation", 400, "rotation"),
+        ("parameters.mirror", "both", "mirror"),
+        ("model.rules.reference_area", 0, "reference_area"),
+        ("model.rules.patience", 0, "patience"),
+        ("model.rules.same_angle", 180, "same_angle"),
+        ("model.rules.same_object", -1, "same_object"),
+        ("model.rules.least_share", 1e6, "least_share"),
+        ("model.codebook.blur_step", 0, "blur_step"),
+        ("model.codebook.contrast_floor", 0, "contrast_floor"),
+        ("model.fingerprints", "model.codebook.words", "is missing"),
+        ("model.classes.0.components", [], "number of components"),
+        ("model.classes.0.components", {}, "must be a list"),
+        (f"{PART}.effort", 1e6, "effort"),
+        (f"{PART}.roundness", 2, "roundness"),
+        (f"{PART}.mirror_turn", 90, "mirror_turn"),
+        (f"{PART}.votes", None, "do not fit"),
+        (f"{PART}.votes.unit", 0, "unit"),
+        (f"{PART}.votes.least_share", 0, "least_share"),
+        (f"{TURNS}.count", 10**6, "number of angles"),
+        (f"{TURNS}.count", 3, "wrong shape"),
+        (f"{TURNS}.step", 0, "step"),
+        (f"{TURNS}.period", 0, "period"),
+        (f"{TURNS}.mirror", True, "wrong shape"),
+        (f"{TURNS}.between", 1, "true or false"),
+        (f"{PART}.mixtures.steps", 10**8, "steps"),
+        (f"{PART}.mixtures.max_growth", 50, "max_growth"),
+        (f"{PART}.scout.depth", 1e6, "depth"),
+        (f"{PART}.scout.hog.leeway", 30, "blocks of its patch"),
+        (f"{PART}.scout.hog.across", 1, "wrong shape"),
+        ("model.rules.area_power", 9, "area_power"),
+        ("model.rules.overrun", 0, "overrun"),
+        (f"{VERIFIER}.hog.levels", 10**6, "levels"),
+        (f"{VERIFIER}.hog.levels", 2, "does not fit the window"),
+        (f"{VERIFIER}.hog.contrast_floor", 0, "contrast_floor"),
+    ],
+)
+def test_an_edited_header(arrays, tmp_path, field, value, cause):
+    np.savez(tmp_path / "model.npz", **with_field(arrays, field, value))
+    assert_refused(tmp_path / "model.npz", cause)
+
+
+@pytest.mark.parametrize(
+    ("name", "edit", "cause"),
+    [
+        ("model.codebook.pattern", lambda pattern: pattern * 1000, "out of range"),
+        ("model.codebook.pattern", lambda pattern: pattern + 5, "names no map"),
+        ("model.codebook.pattern", np.negative, "names no map"),
+        ("model.codebook.pattern", lambda pattern: pattern[:, 1:], "wrong shape"),
+        (f"{PART}.votes.weights", lambda weights: weights[:, 1:], "wrong shape"),
+        (f"{PART}.votes.poses.shapes", lambda shapes: shapes * 1000, "out of range"),
+        (f"{PART}.mixtures.gaussians", lambda gaussians: gaussians[1:], "do not fit"),
+        (f"{PART}.mixtures.gaussians", lambda gaussians: gaussians[:, 1:], "do not fit"),
+        (f"{PART}.mixtures.gaussians", np.negative, "precision"),
+        (f"{VERIFIER}.hog.bank", lambda bank: bank[1:], "wrong shape"),
+        (f"{VERIFIER}.hog.bank", lambda bank: bank * 1e6, "out of range"),
+        (f"{VERIFIER}.moves", lambda moves: moves * 100, "too long"),
+        (f"{VERIFIER}.moves", lambda moves: moves[:, :4], "wrong shape"),
+        (f"{PART}.scout.weights", lambda weights: weights[:, 1:], "wrong shape"),
+        (f"{PART}.scout.weights", lambda weights: weights[1:], "wrong shape"),
+        (f"{PART}.scout.offsets", lambda offsets: offsets * np.nan, "not finite"),
+        (f"{PART}.scout.limits", lambda limits: limits + 1, "out of range"),
+        (f"{PART}.scout.limits", np.negative, "out of range"),
+        (f"{PART}.scout.floors", lambda floors: floors[:0], "wrong shape"),
+        (f"{PART}.scout.floors", None, "is missing"),
+    ],
+)
+def test_an_edited_array(arrays, tmp_path, name, edit, cause):
+    np.savez(tmp_path / "model.npz", **with_array(arrays, name, edit))
+    assert_refused(tmp_path / "model.npz", cause)
