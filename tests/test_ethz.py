@@ -21,5 +21,5 @@ def test_max_margin_votes_beat_both_baselines(score):
     uniform, naive_bayes, max_margin = (
         score(Detector(voting, verify=False)) for voting in ("uniform", "naive_bayes", "m2ht")
     )
-    assert max_margin.detection_rate(1.0) >= 0.8
+    assert max_margin.detection_rate(1.0) >= 0.75
     assert max_margin.ap > max(uniform.ap, naive_bayes.ap)

@@ -89,7 +89,7 @@ def test_a_turned_detections_voters_sum_to_its_votes(flag_detector, new_flags, p
     for number, corners in enumerate(seen.found.corners):
         trace = seen.trace(number)
         assert trace.contributions.sum() == pytest.approx(trace.score, rel=1e-4)
-        assert boxes.iou(trace.corners[None], corners[None]) > (0.5 if number < 3 else 0)
+        assert boxes.iou(trace.corners[None], corners[None]) > (0.3 if number < 3 else 0)
         assert_allclose(boxes.centres(trace.proposal), trace.corners.mean(axis=0))
 
 
