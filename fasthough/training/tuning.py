@@ -61,7 +61,7 @@ class Planning:
 
     least_objects = 4  # to tell anything from
     least_turned = 0.12  # the share of objects that must differ in pose from the commonest
-    least_gain = 1.2  # how many times as alike they must get once turned
+    least_gain = 1.25  # how many times as alike they must get once turned
     evident_gain, evident_likeness = 1.5, 0.2  # these speak for themselves, and earn
     head_start = 0.1  # this much held-out AP, which few objects measure poorly
     upright_degrees = 15.0  # within which two objects lie alike
@@ -69,7 +69,7 @@ class Planning:
     quarter_share = 0.9  # of the likeness at any angle; if quarter turns give this, they will do
     least_asymmetry = 0.05  # of the objects' likeness; with less, a turn or flip changes nothing
     # The held-out AP by which a costlier plan must win. Turning costs most.
-    handicap, turning_handicap = 0.05, 0.12
+    handicap, turning_handicap, mirror_handicap = 0.05, 0.12, 0.02
     trial_scenes, trial_objects = 50, 150  # either is enough to compare plans on
     aspect_gap = 0.7  # between log aspects, which always parts components
     aspect_range = 1.8  # of the log aspects that one component can span
@@ -89,8 +89,8 @@ class Posing:
     most_aspects, most_turning_aspects = 5, 1
     few_classes = 5  # up to which each level votes for two sizes
     turning_sizes = 1
-    tip_travel = 1.6  # bins that an object's end moves from one angle to the next
-    angle_steps = (10.0, 22.5)  # the least and the most degrees
+    tip_travel = 1.15  # bins that an object's end moves from one angle to the next
+    angle_steps = (7.5, 15.0)  # the least and the most degrees
     turning_effort = 1.0  # budgets of proposals
 
 
@@ -111,7 +111,7 @@ class Words:
 class Votes:
     """The first stage. More views and negatives give cleaner peaks from a slower fit."""
 
-    views, views_per_object, views_per_orientation = 200, 8, 50
+    views, views_per_object, views_per_orientation = 200, 8, 80
     off_centre = 0.3  # bins, at most, that a view lies off its bin's middle
     surroundings = 3  # bins rendered around a view, for its descriptors
     rounds, negatives_per_round, negative_iou = 2, 1000, 0.3
@@ -122,7 +122,7 @@ class Votes:
     offset_blur, pyramid_blurs = 0.5, (0.5, 1.5)  # bins
     pose_sharing = 0.7  # poses this far apart in log aspect still learn from each other
     overhang = 0.75  # bins beyond a turning object from which words still vote
-    kept_mass = 0.85  # of the votes of a table of several orientations; fewer are cast sooner
+    kept_mass = 0.92  # of the votes of a table of several orientations; fewer are cast sooner
     least_share = 0.8  # lower proposes more second opinions on an object's angle
     least_gap = 0.5  # of the typical object's votes
     # How far the floor lies below each, in gaps: new objects get fewer votes than those learned.

@@ -40,7 +40,8 @@ class Planner:
             return None
         freedom = (plan.either_way, 90 * plan.by_quarters)
         handicap = self._handicap(
-            *(self.aligner.sketch(*freedom, flip) for flip in (False, True)), Planning.handicap
+            *(self.aligner.sketch(*freedom, flip) for flip in (False, True)),
+            Planning.mirror_handicap,
         )
         both = None if handicap is None else self._aligned(plan.but(mirror=True, handicap=handicap))
         self.aligner.forget()
@@ -51,7 +52,9 @@ class Planner:
         is_too_few = len(self.crops) < 2 * Planning.least_component
         if is_too_few or not self.can_tell or plan.components.any():
             return None
-        groups = components.by_looks(self.aligner.looks_of_all(plan.placements), rng)
+        groups = components.by_border(self.crops) if plan.turns_freely else None
+        if groups is None:
+            groups = components.by_looks(self.aligner.looks_of_all(plan.placements), rng)
         return None if groups is None else plan.but(components=groups, handicap=Planning.handicap)
 
     def _rotations(self) -> list[Plan]:
