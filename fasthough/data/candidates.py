@@ -20,6 +20,7 @@ import numpy as np
 from fasthough.data import boxes
 from fasthough.data.arrays import Candidates, Floats, Ints
 
+WAVES = 9
 _MEASURES = ("x", "y", "width", "height", "angle", "votes", "scout", "verifier", "log_odds")
 _NUMBERS = ("owner", "component", "tile", "bin_x", "bin_y", "pose", "proposal")
 CANDIDATE = np.dtype(
@@ -70,9 +71,28 @@ def bins(rows: Candidates) -> Ints:
     return np.column_stack([rows["bin_x"], rows["bin_y"]]).astype(np.int64)
 
 
-def upright_boxes(rows: Candidates, roundness: Any = 0.0) -> Floats:
-    """(n, 4) the box that one would draw around each; see `boxes.upright_sides`."""
-    return boxes.around(centres(rows), boxes.upright_sides(sides(rows), rows["angle"], roundness))
+def upright_boxes(rows: Candidates, roundness: Any = 0.0, bulges: Floats | None = None) -> Floats:
+    """(n, 4) the box that one would draw around each.
+
+    Args:
+        roundness: see `boxes.upright_sides`.
+        bulges: (WAVES,) or (n, WAVES) weights of `edge_waves`, which give how much further than
+            that the object reaches in each of its own directions, as a share of its size.
+    """
+    xyxy = boxes.around(centres(rows), boxes.upright_sides(sides(rows), rows["angle"], roundness))
+    if bulges is None or not bulges.any():
+        return xyxy
+    beyond = (edge_waves(rows) * bulges[..., None, :]).sum(axis=-1) * sizes(rows)[:, None]
+    return xyxy + beyond * [-1, -1, 1, 1]
+
+
+def edge_waves(rows: Candidates) -> Floats:
+    """(n, 4, WAVES) a Fourier basis at the direction of each edge of the upright box, as the
+    object sees it."""
+    directions = np.radians([180, 270, 0, 90] - rows["angle"][:, None])
+    directions = np.where(rows["mirrored"][:, None], np.pi - directions, directions)
+    waves = np.exp(1j * directions[..., None] * np.arange(WAVES // 2 + 1))
+    return np.concatenate([waves.real, waves.imag[..., 1:]], axis=-1)
 
 
 def join(parts: Iterable[Candidates]) -> Candidates:

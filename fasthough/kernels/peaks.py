@@ -113,7 +113,7 @@ def _summits(
                 hopeful = lane_bits(values > floor) & ~lane_bits(rivals > values)
                 while hopeful:
                     lane, hopeful = first + lowest_bit(hopeful), hopeful & (hopeful - 1)
-                    x = np.int64(np.uint32(lane) // np.uint32(each))
+                    x = lane // each
                     pose, value = plane * each + lane - x * each, votes[row, plane, lane]
                     before = votes[row, beside[pose, 0, PLANE], x * each + beside[pose, 0, LANE]]
                     after = votes[row, beside[pose, 1, PLANE], x * each + beside[pose, 1, LANE]]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fasthough.data.arrays import Ints, Names
+from fasthough.data.candidates import WAVES
 from fasthough.features.codebook import Codebook
 from fasthough.model.component import Component
 from fasthough.model.rules import SearchRules
@@ -94,9 +95,15 @@ class Model:
     @cached_property
     def traits(self) -> NDArray[Any]:
         """(classes, components) records of what a report needs to know of each."""
-        fields = [("threshold", float), ("roundness", float), ("mirror_turn", float)]
+        fields: list[Any] = [
+            ("threshold", float),
+            ("roundness", float),
+            ("mirror_turn", float),
+            ("bulges", float, WAVES),
+        ]
         traits = np.zeros((len(self.classes), MAX_COMPONENTS), fields)
         for owner, kind in enumerate(self.classes):
             for number, part in enumerate(kind.components):
-                traits[owner, number] = kind.threshold, part.roundness, part.mirror_turn
+                bulges = 0.0 if part.bulges is None else part.bulges
+                traits[owner, number] = kind.threshold, part.roundness, part.mirror_turn, bulges
         return traits

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from fasthough.data.arrays import Candidates, Floats
-from fasthough.runtime.checks import require, require_number
+from fasthough.data.candidates import WAVES
+from fasthough.runtime.checks import own_array, require, require_number
 from fasthough.verify.scout import Scout
 from fasthough.verify.verifier import Verifier
 from fasthough.voting.mixtures import Mixtures
@@ -32,8 +35,8 @@ class Component:
         mixtures: the continuous form of `votes`, for "prism_gmm".
         verifier: None if the votes alone decide.
         scout: if any, corrects and sifts the proposals before the verifier.
-        effort: how many budgets of proposals it gets.
-        roundness: how little of its turned rectangle it fills; see `boxes.upright_sides`.
+        roundness, bulges: how its upright box follows from its turned rectangle; see
+            `candidates.upright_boxes`.
         mirror_turn: the degrees added to a mirror image's angle, so that it follows the labels.
     """
 
@@ -42,15 +45,16 @@ class Component:
     mixtures: Mixtures | None = None
     verifier: Verifier | None = None
     scout: Scout | None = None
-    effort: float = 1.0
     roundness: float = 0.0
     mirror_turn: float = 0.0
+    bulges: Floats | None = None
 
     def __post_init__(self) -> None:
         require(self.votes or self.verifier, "a component has neither stage")
-        require_number("effort", self.effort, 0.01, 100)
         require_number("roundness", self.roundness, 0, 1)
         require(self.mirror_turn in (0, 180), "mirror_turn must be 0 or 180")
+        if self.bulges is not None:
+            own_array(self, "bulges", np.float64, (WAVES,), 1)
         if self.mixtures:
             fits = self.mixtures.gaussians.shape[:2] == (len(self.orientations), self.words)
             require(fits, "the mixtures do not fit the votes")

@@ -71,7 +71,7 @@ class _Upgrade:
             "mixtures": mixtures and self._mixtures(mixtures),
             "verifier": verifier and self._verifier(verifier),
             "scout": None,
-            "effort": 1.0,
+            "bulges": None,
             "roundness": 0.0,
             "mirror_turn": 0.0,
         }

@@ -57,8 +57,9 @@ FIELDS: dict[type, dict[str, Any]] = {
         "mixtures": Maybe(Mixtures),
         "verifier": Maybe(Verifier),
         "scout": Maybe(Scout),
+        "bulges": Maybe(Array),
     }
-    | _all(float, "effort roundness mirror_turn"),
+    | _all(float, "roundness mirror_turn"),
     Scoring: _all(float, "per_verifier per_vote offset"),
     VoteTable: {"weights": Array, "poses": Poses} | _all(float, "unit floor least_share"),
     Poses: {"shapes": Array, "orientations": Orientations},

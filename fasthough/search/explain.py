@@ -95,7 +95,10 @@ class Explanation:
         )
         features = self.features(self.plan[peak["tile"][0]][0])
         voters, votes = _contributions(component, features, peak)
-        box, corners = candidates.upright_boxes(peak, component.roundness)[0], outlines(peak)[0]
+        box, corners = (
+            candidates.upright_boxes(peak, component.roundness, component.bulges)[0],
+            outlines(peak)[0],
+        )
         score, xy = float(peak["votes"][0]), self.positions(features)[voters]
         return Trace(owner, number, features.tile, box, corners, score, xy, votes)
 

@@ -148,17 +148,16 @@ class Search:
                 rows = work.slide(self.stride)
                 rows["owner"], rows["component"] = owner, number
             else:
-                own, budget = proposals[owner], self.budget(pyramid, owner, number)
+                own, budget = proposals[owner], self.budget(pyramid, owner)
                 own = own.compress(own["component"] == number)
                 rows = work.run(own, budget)
             per_part.append(rows)
         return self._by_class(per_part)
 
-    def budget(self, pyramid: Pyramid, owner: int = 0, component: int = 0) -> int:
-        """How many of a component's proposals are verified at least."""
-        effort = self.effort * self.model.classes[owner].components[component].effort
+    def budget(self, pyramid: Pyramid, owner: int = 0) -> int:
+        """How many proposals of each of a class's components are verified at least."""
         classes, area = self.classes or len(self.model.classes), pyramid.width * pyramid.height
-        return self.model.rules.budget(area, self.sizes[owner][0], classes, effort)
+        return self.model.rules.budget(area, self.sizes[owner][0], classes, self.effort)
 
     @cached_property
     def _parts(self) -> list[_Part]:

@@ -22,7 +22,8 @@ def report(
     """The rows that reach the threshold and show in the image: as detections, and as they are."""
     traits = model.traits[rows["owner"], rows["component"]]
     scores = probability(rows["log_odds"])
-    xyxy = np.minimum(np.maximum(candidates.upright_boxes(rows, traits["roundness"]), 0), image * 2)
+    xyxy = candidates.upright_boxes(rows, traits["roundness"], traits["bulges"])
+    xyxy = np.minimum(np.maximum(xyxy, 0), image * 2)
     kept = scores >= (traits["threshold"] if threshold is None else threshold)
     kept &= (xyxy[:, 2] > xyxy[:, 0]) & (xyxy[:, 3] > xyxy[:, 1])
     rows = rows.compress(kept)

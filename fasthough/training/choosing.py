@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from fasthough.data import boxes, candidates
 from fasthough.data.arrays import Ints
 from fasthough.training.learner import Outcome
+from fasthough.training.outlining import fit_bulges, sightings
 from fasthough.training.plans.plan import Plan
 from fasthough.training.plans.planner import Planner
 from fasthough.training.tuning import Planning
@@ -30,7 +32,7 @@ def choose(planner: Planner, objects: Ints, learn: Learn, rng: np.random.Generat
     if contest.plan.is_guessed:
         contest.challenge(_corrected(contest.leader()))
     contest.challenge(planner.split(contest.plan, rng))
-    return contest.winner()
+    return _outlined(contest.winner()) if contest.plan.is_guessed else contest.winner()
 
 
 class _Contest:
@@ -65,27 +67,24 @@ class _Contest:
 
 def _corrected(outcome: Outcome) -> Plan | None:
     """The plan with each object posed as a detector that never saw it found it, if that differs."""
-    task, held_out = outcome.task, outcome.held_out
-    plan, changed = task.plan, 0
-    placements = plan.placements.copy()
-    period = plan.poses[0].orientations.period
-    for scene in np.unique(held_out.scenes).tolist():
-        found, crops = held_out.rows.compress(held_out.scenes == scene), task.crops_in(scene)
-        found = candidates.best_first(found, "log_odds")
-        drawn = np.array([task.crops[number].xyxy for number in crops]).reshape(-1, 4)
-        fits = (
-            boxes.iou(drawn, candidates.upright_boxes(found, plan.roundness)) >= Planning.posing_iou
-        )
-        for number, fitting in zip(crops, fits, strict=True):
-            if (
-                fitting.any()
-                and (row := found[fitting.argmax()])["log_odds"] > Planning.posing_odds
-            ):
-                turn = boxes.wrapped(row["angle"] - placements["angle"][number], period)
-                changed += abs(turn) > Planning.upright_degrees
-                placements[number] = row
-    return (
-        plan.but(placements=placements, handicap=-Planning.handicap)
-        if changed >= Planning.least_corrected * len(placements)
-        else None
-    )
+    plan, (numbers, found) = outcome.task.plan, sightings(outcome.task, outcome.held_out)
+    placements, was = plan.placements.copy(), plan.placements[numbers]
+    placements[numbers] = found
+    turns = boxes.wrapped(found["angle"] - was["angle"], plan.poses[0].orientations.period)
+    shifts = np.hypot(found["x"] - was["x"], found["y"] - was["y"]) / candidates.sizes(was)
+    changed = (abs(turns) > Planning.upright_degrees) | (shifts > Planning.posing_shift)
+    if not changed.any() or changed.mean() < Planning.least_corrected:
+        return None
+    return plan.but(placements=placements, handicap=-Planning.handicap)
+
+
+def _outlined(outcome: Outcome) -> Outcome:
+    """With each component's bulges."""
+    task, (numbers, found) = outcome.task, sightings(outcome.task, outcome.held_out)
+    drawn = np.array([task.crops[number].xyxy for number in numbers]).reshape(-1, 4)
+    components = []
+    for number, component in enumerate(outcome.model.components):
+        own = found["component"] == number
+        bulges = fit_bulges(found.compress(own), drawn[own], component.roundness)
+        components.append(replace(component, bulges=bulges))
+    return outcome._replace(model=replace(outcome.model, components=tuple(components)))

@@ -9,8 +9,9 @@ import numpy as np
 from fasthough.data import candidates
 from fasthough.data.arrays import Candidates
 from fasthough.data.settings import Recipe
-from fasthough.evaluation.matching import UNMATCHED, ImageBoxes, covered, match
+from fasthough.evaluation.matching import UNMATCHED, ImageBoxes, Rule, covered, match
 from fasthough.features.codebook import Codebook, Features
+from fasthough.kernels.overlap import outlines
 from fasthough.model import ClassModel, Model
 from fasthough.model.component import Component, Scoring
 from fasthough.model.rules import SearchRules
@@ -22,7 +23,7 @@ from fasthough.training.calibration import PRIOR, HeldOut
 from fasthough.training.crowding import suppression_limits
 from fasthough.training.examples.task import Task
 from fasthough.training.progress import Tick
-from fasthough.training.tuning import Posing, Sampling, Scouting, Verifying, Votes
+from fasthough.training.tuning import Sampling, Scouting, Verifying, Votes
 from fasthough.training.verifier.scout import ScoutTrainer
 from fasthough.training.verifier.trainer import VerifierTrainer
 from fasthough.training.votes.trainer import Voter, VoteTrainer
@@ -114,15 +115,18 @@ class _ComponentLearner:
         self.objects = task.objects[np.flatnonzero(task.plan.components == number)]
         with stage("view objects"):
             poses = task.plan.poses[number]
-            self.votes = codebook and VoteTrainer(
-                task, self.objects, poses, codebook, described, rng
+            self.votes = (
+                VoteTrainer(task, self.objects, poses, codebook, described, rng)
+                if codebook
+                else None
             )
-            self.verifiers = settings and VerifierTrainer(task, self.objects, settings, rng)
-
-        self.scouts = None
-        if self.votes and self.verifiers and (self.plan.either_way or Scouting.always):
-            shape = (self.verifiers.aspect, self.verifiers.hog.context)
-            self.scouts = ScoutTrainer(task, self.objects, *shape, rng)
+            self.verifiers = (
+                VerifierTrainer(task, self.objects, settings, rng) if settings else None
+            )
+            self.scouts = None
+            if self.verifiers and task.plan.either_way:
+                shape = (self.verifiers.aspect, self.verifiers.hog.context)
+                self.scouts = ScoutTrainer(task, self.objects, *shape, rng)
 
     def train(self) -> Component:
         with stage("mine votes"):
@@ -137,8 +141,11 @@ class _ComponentLearner:
         return self._assemble(voter, verifier, scout)
 
     def refit(self, without_fold: int) -> Component:
-        trainers = (self.votes, self.verifiers, self.scouts)
-        return self._assemble(*(trainer and trainer.fit(without_fold) for trainer in trainers))
+        return self._assemble(
+            self.votes.fit(without_fold) if self.votes else None,
+            self.verifiers.fit(without_fold) if self.verifiers else None,
+            self.scouts.fit(without_fold) if self.scouts else None,
+        )
 
     def _false_peaks(self, voter: Voter) -> list[Candidates]:
         return self.searcher.proposals(self._assemble(voter), Votes.depth, Votes.depth)
@@ -172,9 +179,8 @@ class _ComponentLearner:
             per_vote = slope * Votes.share / voter.gap
             scoring = Scoring(slope, per_vote, offset - per_vote * voter.clutter)
         votes, mixtures = voter[:2] if voter else (None, None)
-        effort = Posing.turning_effort if plan.either_way or plan.mirror else 1.0
         return Component(
-            scoring, votes, mixtures, verifier, scout, effort, plan.roundness, plan.mirror_turn
+            scoring, votes, mixtures, verifier, scout, plan.roundness, plan.mirror_turn
         )
 
 
@@ -183,23 +189,29 @@ def _held_out(searcher: _Searcher, learners: Sequence[_ComponentLearner]) -> Hel
     task, described = searcher.task, searcher.shared.described
     per_scene: list[list[Candidates]] = [[] for _ in task.scenes]
     for fold in range(Sampling.folds if len(task.crops) > 1 else 0):
-        taught = [learner for learner in learners if (learner.objects.folds != fold).any()]
-        search = searcher.search((one.refit(fold) for one in taught), classes=task.plan.classes)
+        taught = np.flatnonzero([(learner.objects.folds != fold).any() for learner in learners])
+        search = searcher.search(
+            (learners[n].refit(fold) for n in taught.tolist()), classes=task.plan.classes
+        )
         for scene in task.scenes_in(fold):
             searcher.tick()
             rows = search.run(task.scenes[scene].pyramid, described[scene]).reported
+            rows["component"] = taught[rows["component"]]
             per_scene[scene].append(rows.compress(task.folds(scene, rows) == fold))
     found = [candidates.join(parts) for parts in per_scene]
-    claims = ImageBoxes.stack(
-        [
-            candidates.upright_boxes(rows, task.plan.roundness).clip(
-                0, (scene.pyramid.width, scene.pyramid.height) * 2
-            )
-            for rows, scene in zip(found, task.scenes, strict=True)
-        ]
+    rows, plan = candidates.join(found), task.plan
+    upright = [
+        candidates.upright_boxes(own, plan.roundness).clip(
+            0, (scene.pyramid.width, scene.pyramid.height) * 2
+        )
+        for own, scene in zip(found, task.scenes, strict=True)
+    ]
+    claims, truth = (
+        ImageBoxes.stack(upright, [outlines(rows)]),
+        ImageBoxes.stack(task.truth, task.true_corners),
     )
-    rows, truth = candidates.join(found), ImageBoxes.stack(task.truth)
-    right = match(claims, rows["log_odds"], truth) != UNMATCHED
+    rule: Rule = "oriented" if plan.turns_freely and not plan.is_guessed else "iou"
+    right = match(claims, rows["log_odds"], truth, rule) != UNMATCHED
     counted = right | ~covered(claims, ImageBoxes.stack(task.ignored))
     scores = (rows["log_odds"][counted] - PRIOR.offset) / PRIOR.slope
     objects = len(truth) if len(task.crops) > 1 else 0

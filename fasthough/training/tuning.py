@@ -40,6 +40,13 @@ class Sampling:
     hardest_share = 0.3  # of the negatives; the very hardest are often unlabelled objects
 
 
+class Relighting:
+    """Views in other light. More of them hold up better to change, and trust colour less."""
+
+    share = 0.3
+    lightness = (0.5, 1.3)  # the range of its gain
+
+
 class Aligning:
     """Working out each object's angle. More tries find more, at the cost of a slower fit."""
 
@@ -75,8 +82,10 @@ class Planning:
     aspect_range = 1.8  # of the log aspects that one component can span
     split_gain = 1.25  # how many times as alike the objects must get within components
     split_margin = 0.05  # and more, as any clustering gains a little
-    posing_iou, posing_odds = 0.7, -3.0  # what a held-out detection needs to correct an object
-    least_corrected = 0.05  # the share of objects that must turn for another training
+    posing_iou, posing_odds = 0.55, -3.0  # what a held-out detection needs to correct an object
+    posing_shift = 0.15  # of its size; a correction that moves an object this far counts
+    least_corrected = 0.1  # the share of objects that must change for another training
+    bulge_ridge = 4.0  # box edges' worth of belief that an object is not lopsided
     least_component, most_components = 6, 3  # objects in one that is split off by its looks
 
 
@@ -86,12 +95,10 @@ class Posing:
     short_side = 0.4  # of `object_size`: what a thin object keeps at least
     longest_side, most_bins = 160, 50  # of a voting pattern: its longer side, and its mean side
     longest_turning_side = 2.0  # in object sizes; a turning pattern is as wide as long
-    most_aspects, most_turning_aspects = 5, 1
+    most_aspects = 5  # of an upright component; a turning one is steered to its aspect
     few_classes = 5  # up to which each level votes for two sizes
-    turning_sizes = 1
     tip_travel = 1.15  # bins that an object's end moves from one angle to the next
     angle_steps = (7.5, 15.0)  # the least and the most degrees
-    turning_effort = 1.0  # budgets of proposals
 
 
 class Words:
@@ -118,6 +125,7 @@ class Votes:
     mining_floor = 0.6  # of the usual one
     depth = 3  # budgets' worth of peaks that mining looks at
     cost = 500  # all the objects together weigh this much in an SVM, and so do all the negatives
+    even_share = 0.3  # of the max-margin votes, cast evenly: on easy data few words get any
     most_fitted = 400  # views that the word weights are fitted to
     offset_blur, pyramid_blurs = 0.5, (0.5, 1.5)  # bins
     pose_sharing = 0.7  # poses this far apart in log aspect still learn from each other
@@ -149,7 +157,6 @@ class Verifying:
     views, views_per_object = 150, 8
     jitter = Jitter(0.018, 0.035, 2.0)
     lightness_weight, hue_weight = 0.5, 1.5  # in the kernel, where an orientation weighs 1
-    relit_share = 0.3
     rounds, first_negatives, negatives_per_round = 2, 300, 500
     negative_iou, same_negative = 0.4, 0.6
     depth, proposals_per_object = 2, 4  # budgets of proposals that mining verifies, and more
@@ -162,8 +169,7 @@ class Verifying:
 class Scouting:
     """The quick look between the stages. A deeper one finds more objects that get few votes."""
 
-    cells, context = 7, 1.0
-    always = False
+    cells = 7
     views, negatives, negative_iou = 600, 1500, 0.4
     jitter = Jitter(0.06, 0.09, 6.0)  # wider catches worse proposals, and places all less well
     ridge, cost = 0.1, 100

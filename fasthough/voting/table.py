@@ -107,7 +107,7 @@ class VoteTable(Checked):
 
     @cached_property
     def _mean_votes(self) -> int:
-        return np.count_nonzero(self.weights) // len(self.weights)
+        return int(np.count_nonzero(self.weights)) // len(self.weights)
 
     @cached_property
     def _patterns(self) -> tuple[Any, ...]:

@@ -45,7 +45,6 @@ def test_every_part_of_a_model_is_listed():
         ("model.fingerprints", "model.codebook.words", "is missing"),
         ("model.classes.0.components", [], "number of components"),
         ("model.classes.0.components", {}, "must be a list"),
-        (f"{PART}.effort", 1e6, "effort"),
         (f"{PART}.roundness", 2, "roundness"),
         (f"{PART}.mirror_turn", 90, "mirror_turn"),
         (f"{PART}.votes", None, "do not fit"),

@@ -30,6 +30,7 @@ class Task:
         objects: a view of each crop, as the plan places it.
         truth, ignored: for each scene, the class's labelled boxes, and the regions that count
             neither way.
+        true_corners: those of `truth`, as labelled.
         outlines: for each scene, the corners of the objects whose pose is known.
         mining_sizes: the range searched for negatives.
     """
@@ -47,12 +48,15 @@ class Task:
         folds = by_image if self._by_image else numbers % Sampling.folds
         self.objects = Views([crop.pyramid for crop in crops], numbers, folds, plan.placements)
 
-        self.truth, self.ignored, self.outlines, self._unsure = [], [], [], []
+        self.truth, self.true_corners, self.ignored = [], [], []
+        self.outlines, self._unsure = [], []
         for scene in scenes:
             example, name = scene.example, plan.census.name
             own = example.labels == name
             regions = example.ignore[np.isin(example.ignore_labels, [name, ""])]
             self.truth.append(example.xyxy[own & scene.sound])
+            labelled = example.xyxy if example.corners is None else example.corners
+            self.true_corners.append(boxes.as_corners(labelled[own & scene.sound]))
             self.ignored.append(np.vstack([regions, example.xyxy[own & ~scene.sound]]))
             known, unknown = self._outlines(scene, own & scene.sound)
             self.outlines.append(known)

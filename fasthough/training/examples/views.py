@@ -8,11 +8,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fasthough.data import boxes, candidates
-from fasthough.data.arrays import Candidates, Floats, Ints
+from fasthough.data.arrays import Candidates, Floats, Ints, Mask
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.patches import TURN, correct
-from fasthough.training.tuning import Jitter
+from fasthough.training.tuning import Jitter, Relighting
+from fasthough.verify.channels import HUES, LIGHTNESS
 from fasthough.verify.hog import PyramidHog
 
 
@@ -24,7 +25,7 @@ class Symmetry(NamedTuple):
 
 
 def reoriented(
-    rows: Candidates, angle: Floats | float, mirrored: Ints | bool = False
+    rows: Candidates, angle: Floats | float, mirrored: Mask | bool = False
 ) -> Candidates:
     """The same rectangles, with their own frames turned (then flipped) as their patches see it.
 
@@ -110,6 +111,15 @@ class Views:
         start = 0
         for source, run in groupby(self.sources.tolist()):
             yield self.pyramids[source], slice(start, start := start + len(list(run)))
+
+
+def relit(features: Floats, rng: np.random.Generator) -> Floats:
+    """Some of (n, cells, 16) in other light or in grey, so that colour helps but is not needed."""
+    changed = features.copy()
+    saturation = rng.uniform(-0.5, 1, (len(features), 1, 1)).clip(0)
+    changed[..., LIGHTNESS] *= rng.uniform(*Relighting.lightness, (len(features), 1))
+    changed[..., HUES] = 0.5 + (changed[..., HUES] - 0.5) * saturation
+    return np.where(rng.random(saturation.shape) < Relighting.share, changed, features)
 
 
 def deviations(jitter: Jitter) -> Floats:

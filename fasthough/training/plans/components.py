@@ -1,11 +1,8 @@
 """Divide a class's objects among components."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from fasthough.data.arrays import Candidates, Floats, Ints
-from fasthough.training.examples.sampling import Crop
 from fasthough.training.plans.likeness import likeness
 from fasthough.training.tuning import Aligning, Planning
 
@@ -21,18 +18,6 @@ def by_aspect(placements: Candidates) -> Ints:
         parts = int((high - low) // Planning.aspect_range) + 1
         cuts += [run[0], *np.linspace(low, high, parts + 1)[1:-1]]
     return _commonest_first(np.searchsorted(cuts, aspects, side="right"))
-
-
-def by_border(crops: Sequence[Crop]) -> Ints | None:
-    """The objects that the image's border cuts apart from the whole ones, if both are many."""
-    room = [
-        min(*crop.xyxy[:2], *((crop.pyramid.width, crop.pyramid.height) - crop.xyxy[2:]))
-        for crop in crops
-    ]
-    is_cut = np.array(room) < 1.5
-    return (
-        is_cut.astype(int) if Planning.least_component <= is_cut.sum() <= len(crops) / 2 else None
-    )
 
 
 def by_looks(looks: Floats, rng: np.random.Generator) -> Ints | None:

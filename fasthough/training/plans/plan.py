@@ -62,8 +62,8 @@ class Plan:
     def sizes(self) -> Sizes:
         """The range to search. A turned object is smaller than its upright box."""
         (low, high), own = self.census.sizes, candidates.sizes(self.placements)
-        low = min(low * np.quantile(own, 0.1) / np.quantile(self.label_sizes, 0.1), own.min())
-        sizes = (max(float(low), SMALLEST_SIZE), high)
+        ratio = float(np.quantile(own, 0.1) / np.quantile(self.label_sizes, 0.1))
+        sizes = (max(min(low * ratio, float(own.min())), SMALLEST_SIZE), high)
         return override(sizes, self.recipe.min_size, self.recipe.max_size)
 
     @cached_property
@@ -78,9 +78,7 @@ class Plan:
         shapes = _shapes(aspects, self.recipe.voting, self.turns_freely)
         # Each level also votes for objects a little off its scale, so the pyramid can be coarse.
         # With many classes or angles the votes outweigh the pyramid, and that no longer pays.
-        few = self.classes <= Posing.few_classes and (
-            not self.turns_freely or Posing.turning_sizes > 1
-        )
+        few = self.classes <= Posing.few_classes and not self.turns_freely
         ratios = 2 ** (
             np.array([-0.25, 0.25] if few else [0.0]) / self.recipe.voting.levels_per_octave
         )
@@ -100,7 +98,7 @@ class Plan:
 def _shapes(aspects: Floats, settings: VotingSettings, turns: bool) -> Floats:
     """(shapes, 2) sides in bins, across the middle 80% of the aspects."""
     low, high = np.log(np.quantile(aspects, [0.1, 0.9]))
-    most = Posing.most_turning_aspects if turns else Posing.most_aspects
+    most = 1 if turns else Posing.most_aspects
     count = min(max(math.ceil((high - low) / settings.aspect_step), 1), most)
     roots = np.exp((low + (high - low) * (np.arange(count) + 0.5) / count) / 2)
     shapes, usual = np.column_stack([roots, 1 / roots]), settings.object_size / settings.bin_pixels

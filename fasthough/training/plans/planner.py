@@ -38,11 +38,11 @@ class Planner:
         """The plan with mirror images, if both hands of an object seem to occur."""
         if self.mirror != "auto" or not self.can_tell:
             return None
-        freedom = (plan.either_way, 90 * plan.by_quarters)
-        handicap = self._handicap(
-            *(self.aligner.sketch(*freedom, flip) for flip in (False, True)),
-            Planning.mirror_handicap,
+        every = 90 * plan.by_quarters
+        one_hand, either = (
+            self.aligner.sketch(plan.either_way, every, flip) for flip in (False, True)
         )
+        handicap = self._handicap(one_hand, either, Planning.mirror_handicap)
         both = None if handicap is None else self._aligned(plan.but(mirror=True, handicap=handicap))
         self.aligner.forget()
         return both if both and not any(form.mirrored for form in both.symmetries) else None
@@ -52,9 +52,7 @@ class Planner:
         is_too_few = len(self.crops) < 2 * Planning.least_component
         if is_too_few or not self.can_tell or plan.components.any():
             return None
-        groups = components.by_border(self.crops) if plan.turns_freely else None
-        if groups is None:
-            groups = components.by_looks(self.aligner.looks_of_all(plan.placements), rng)
+        groups = components.by_looks(self.aligner.looks_of_all(plan.placements), rng)
         return None if groups is None else plan.but(components=groups, handicap=Planning.handicap)
 
     def _rotations(self) -> list[Plan]:

@@ -66,7 +66,7 @@ def fit_silhouette(
     rounding, aspect, axis = np.unravel_index(costs.argmin(), costs.shape)
     spans = boxes.upright_sides(shapes[aspect, 0], turned[axis], _ROUNDNESSES[rounding])
     spread = 2 * np.median(abs(_errors(spans, drawn))) * Aligning.box_noise
-    silhouette = Silhouette(_LOG_ASPECTS[aspect], max(spread, 0.03), _ROUNDNESSES[rounding])
+    silhouette = Silhouette(_LOG_ASPECTS[aspect], max(float(spread), 0.03), _ROUNDNESSES[rounding])
     return silhouette, float(_AXES[axis])
 
 

@@ -4,11 +4,11 @@ import numpy as np
 from scipy import linalg
 
 from fasthough.data.arrays import Candidates, Floats, Mask
-from fasthough.kernels.histograms import BLOCK
+from fasthough.kernels.histograms import BLOCK, CHANNELS
 from fasthough.kernels.steer import block_roots
 from fasthough.runtime.profiling import stage
 from fasthough.training.examples.task import Task
-from fasthough.training.examples.views import Views, deviations
+from fasthough.training.examples.views import Views, deviations, relit
 from fasthough.training.linear_svm import squared_hinge
 from fasthough.training.tuning import Scouting, Verifying
 from fasthough.verify.channels import channel_bank
@@ -24,7 +24,6 @@ class ScoutTrainer:
     ) -> None:
         self.task, self.rng, plan = task, rng, task.plan
         across, down = (max(round(Scouting.cells * aspect**power), 3) for power in (0.25, -0.25))
-        context *= Scouting.context
         self.hog = PyramidHog(
             across, down, 2, context, BLOCK, 0.0, channel_bank(), Verifying.contrast_floor
         )
@@ -69,8 +68,12 @@ class ScoutTrainer:
         return squared_hinge(inputs.__matmul__, inputs.__rmatmul__, positive, Scouting.cost)
 
     def _roots(self, views: Views) -> Floats:
-        hog, parts = self.hog, [np.empty((0, self.hog.across * self.hog.down, 16), np.float32)]
+        hog, parts = (
+            self.hog,
+            [np.empty((0, self.hog.across * self.hog.down, CHANNELS), np.float32)],
+        )
         for pyramid, rows in views.by_image():
             frames = hog.frames(views.placements[rows])
             parts.append(block_roots(hog.integrals(pyramid, frames, hog.patch_blocks)))
-        return np.concatenate(parts).reshape(len(views), parts[0].shape[1] * 16)
+        roots = np.sqrt(np.maximum(relit(np.concatenate(parts) ** 2, self.rng), 0))
+        return roots.reshape(len(views), parts[0].shape[1] * CHANNELS)

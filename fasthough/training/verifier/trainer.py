@@ -11,7 +11,7 @@ from fasthough.kernels.histograms import CHANNELS
 from fasthough.runtime.checks import require
 from fasthough.runtime.profiling import stage
 from fasthough.training.examples.task import Task
-from fasthough.training.examples.views import Views
+from fasthough.training.examples.views import Views, relit
 from fasthough.training.tuning import Verifying
 from fasthough.training.verifier.kernel_svm import choose_knots, intersection_gram, train_svm
 from fasthough.verify.channels import HUES, LIGHTNESS, SIGNED, UNSIGNED, channel_bank
@@ -37,8 +37,8 @@ class VerifierTrainer:
         views = objects.repeated(count, plan.symmetries, rng)
         jitter = Verifying.jitter._replace(turn=Verifying.jitter.turn * plan.turns_freely)
         is_copy = np.diff(views.sources, prepend=-1) == 0
-        self.features = self._relit(
-            views.jittered(jitter, rng, is_copy * 1.0).features(self.hog, rng)
+        self.features = relit(
+            views.jittered(jitter, rng, is_copy * 1.0).features(self.hog, rng), rng
         )
         self.folds, self.positives = views.folds, count
         scales = self.hog.level_weights[:, None] * _channel_weights(settings.plain)
@@ -83,16 +83,6 @@ class VerifierTrainer:
         exact = svm if self.settings.exact else None
         return Verifier(self.hog, table, self.aspect, moves, Verifying.scan_floor, exact), scores
 
-    def _relit(self, features: Floats) -> Floats:
-        """Some examples as in other light or in grey, so that colour helps but is not required."""
-        changed = self.rng.random((len(features), 1, 1)) < Verifying.relit_share
-        gain = self.rng.uniform(0.5, 1.3, (len(features), 1))
-        saturation = self.rng.uniform(-0.5, 1, changed.shape).clip(0)
-        relit = features.copy()
-        relit[..., LIGHTNESS] *= gain
-        relit[..., HUES] = 0.5 + (relit[..., HUES] - 0.5) * saturation
-        return np.where(changed, relit, features)
-
     def _random_boxes(self, scene: int) -> Candidates:
         """Anywhere in the scene, with random scores."""
         pyramid, plan = self.task.scenes[scene].pyramid, self.task.plan
@@ -113,7 +103,7 @@ class VerifierTrainer:
     def _add_negatives(self, per_scene: list[Candidates], most: int) -> None:
         """Add the best scoring of each scene's candidates that are not objects."""
         views = self.task.negatives(per_scene, "verifier", Verifying.negative_iou, most, self.rng)
-        self.features = np.concatenate([self.features, self._relit(views.features(self.hog))])
+        self.features = np.concatenate([self.features, relit(views.features(self.hog), self.rng)])
         self.folds = np.concatenate([self.folds, views.folds])
         with stage("learn verifier"):
             self._gram = intersection_gram(self.features, self.scales)

@@ -38,7 +38,7 @@ class Glimpse(NamedTuple):
         """Beyond the image its border repeats, which draws edges that are not there."""
         origin, axes = self.frame[0, :ACROSS], self.frame[0, ACROSS:].reshape(2, 2)
         xy = (points[:, :2] * CELL + CELL) @ axes + origin
-        return ((xy >= 0) & (xy <= (self.pyramid.width, self.pyramid.height))).all(axis=1)
+        return np.minimum(xy, (self.pyramid.width, self.pyramid.height) - xy).min(axis=1) >= 0
 
 
 def glimpses(

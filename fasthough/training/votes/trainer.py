@@ -123,8 +123,11 @@ class VoteTrainer:
             min(clutter - Votes.below_clutter * gap, weakest - Votes.below_weakest * gap), 0.0
         )
         votes, poses = learned.table.reshape(self.layout.shape), self.layout.poses
-        table = VoteTable.rounded(
-            votes, poses, floor, Votes.least_share if len(poses.orientations) > 1 else 1.0
+        share = Votes.least_share if len(poses.orientations) > 1 else 1.0
+        table = (
+            VoteTable.rounded(votes, poses, floor, share)
+            if self.task.plan.recipe.verifier
+            else VoteTable(votes, poses, 1.0, floor, share)  # whole votes would make scores tie
         )
         if learned.gaussians is None:
             return Voter(table, None, clutter, gap)

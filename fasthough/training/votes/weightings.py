@@ -78,6 +78,8 @@ class Weightings:
             balanced_costs(examples.positive, examples.cost),
             Votes.qp_tolerance,
         )
+        on_objects = found[examples.positive].mean(axis=0)
+        weights += Votes.even_share * (on_objects @ weights / (on_objects.sum() + 1e-9) - weights)
         return Learned((offsets * (weights * scale).astype(np.float32)[:, None]).ravel())
 
     def prism(self, examples: Labelled) -> Learned:
@@ -122,4 +124,4 @@ def activations(footprints: sparse.csr_array, offsets: Floats) -> Floats:
         + footprints.indices // places
     )
     votes = footprints.data * offsets.ravel()[footprints.indices]
-    return np.bincount(cells, votes, count * words).reshape(count, words)
+    return np.bincount(cells, votes, count * words).astype(float).reshape(count, words)
