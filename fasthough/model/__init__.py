@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fasthough.data.arrays import Ints, Names
+from fasthough.data.arrays import Floats, Ints, Names
 from fasthough.data.candidates import WAVES
 from fasthough.features.codebook import Codebook
 from fasthough.model.component import Component
@@ -93,10 +93,17 @@ class Model:
         return np.array([kind.name for kind in self.classes])
 
     @cached_property
+    def thresholds(self) -> Floats:
+        return np.array([kind.threshold for kind in self.classes])
+
+    @cached_property
+    def turns(self) -> bool:
+        return any(kind.turns for kind in self.classes)
+
+    @cached_property
     def traits(self) -> NDArray[Any]:
         """(classes, components) records of what a report needs to know of each."""
         fields: list[Any] = [
-            ("threshold", float),
             ("roundness", float),
             ("mirror_turn", float),
             ("bulges", float, WAVES),
@@ -105,5 +112,5 @@ class Model:
         for owner, kind in enumerate(self.classes):
             for number, part in enumerate(kind.components):
                 bulges = 0.0 if part.bulges is None else part.bulges
-                traits[owner, number] = kind.threshold, part.roundness, part.mirror_turn, bulges
+                traits[owner, number] = part.roundness, part.mirror_turn, bulges
         return traits

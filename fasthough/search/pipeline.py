@@ -132,7 +132,7 @@ class Search:
         map_threads(find_peaks, range(len(tiles)), self.workers)
         with stage("propose"):
             per_part = [self._propose(part, peaks[part], most) for part in self._parts]
-            proposals = [candidates.best_first(rows, "votes") for rows in self._by_class(per_part)]
+            proposals = self._by_class(per_part, "votes")
             for rows in proposals:
                 rows["proposal"] = np.arange(len(rows))
             return proposals
@@ -152,7 +152,7 @@ class Search:
                 own = own.compress(own["component"] == number)
                 rows = work.run(own, budget)
             per_part.append(rows)
-        return self._by_class(per_part)
+        return self._by_class(per_part, "log_odds")
 
     def budget(self, pyramid: Pyramid, owner: int = 0) -> int:
         """How many proposals of each of a class's components are verified at least."""
@@ -187,18 +187,20 @@ class Search:
 
     def _propose(self, part: _Part, by_tile: dict[int, Candidates], most: int | None) -> Candidates:
         peaks, rules = candidates.join(by_tile[tile] for tile in sorted(by_tile)), self.model.rules
-        # Repeats are seldom more than three in four. A scout costs less than finding them.
-        rows = candidates.best_first(peaks, "votes", most and 4 * most)
-        if not part.component.scout and not (most and part.component.orientations.turns):
-            rows = suppress(rows, "votes", rules.same_proposal, max_turn=rules.same_angle)
-        rows = rows[:most]
+        # A scout costs less than finding the repeats among so many angles.
+        if part.component.scout or (most and part.component.orientations.turns):
+            rows = candidates.best_first(peaks, "votes", most)
+        else:  # repeats are seldom more than three in four
+            peaks = candidates.best_first(peaks, "votes", 4 * most) if most else peaks
+            rows = suppress(peaks, "votes", rules.same_proposal, max_turn=rules.same_angle)[:most]
         rows["owner"], rows["component"] = part.owner, part.number
         return rows
 
-    def _by_class(self, per_part: Sequence[Candidates]) -> list[Candidates]:
+    def _by_class(self, per_part: Sequence[Candidates], score: str) -> list[Candidates]:
         if len(per_part) == len(self.model.classes):
             return list(per_part)
         remaining = iter(per_part)
         return [
-            candidates.join(next(remaining) for _ in kind.components) for kind in self.model.classes
+            candidates.best_first(candidates.join(next(remaining) for _ in kind.components), score)
+            for kind in self.model.classes
         ]

@@ -20,13 +20,22 @@ def report(
     model: Model, rows: Candidates, image: tuple[float, float], threshold: float | None
 ) -> tuple[Detections, Candidates]:
     """The rows that reach the threshold and show in the image: as detections, and as they are."""
-    traits = model.traits[rows["owner"], rows["component"]]
     scores = probability(rows["log_odds"])
-    xyxy = candidates.upright_boxes(rows, traits["roundness"], traits["bulges"])
+    kept = scores >= (model.thresholds[rows["owner"]] if threshold is None else threshold)
+    rows, scores = rows.compress(kept), scores[kept]
+    corners, xyxy = _outline(model, rows)
     xyxy = np.minimum(np.maximum(xyxy, 0), image * 2)
-    kept = scores >= (traits["threshold"] if threshold is None else threshold)
-    kept &= (xyxy[:, 2] > xyxy[:, 0]) & (xyxy[:, 3] > xyxy[:, 1])
-    rows = rows.compress(kept)
-    rows["angle"] += traits["mirror_turn"][kept] * rows["mirrored"]
-    names, mirrored = model.names[rows["owner"]], rows["mirrored"].copy()
-    return Detections(xyxy[kept], scores[kept], names, outlines(rows), mirrored), rows
+    found = Detections(xyxy, scores, model.names[rows["owner"]], corners, rows["mirrored"].copy())
+    shown = xyxy[:, 2:] > xyxy[:, :2]
+    return (found, rows) if shown.all() else (found[shown.all(axis=1)], rows[shown.all(axis=1)])
+
+
+def _outline(model: Model, rows: Candidates) -> tuple[Floats, Floats]:
+    """Each one's corners and upright box, as its class was labelled."""
+    if not model.turns:  # as below, only sooner
+        corners = outlines(rows)
+        return corners, corners[:, ::2].reshape(-1, 4)
+    traits = model.traits[rows["owner"], rows["component"]]
+    xyxy = candidates.upright_boxes(rows, traits["roundness"], traits["bulges"])
+    rows["angle"] += traits["mirror_turn"] * rows["mirrored"]
+    return outlines(rows), xyxy
