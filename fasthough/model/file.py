@@ -42,7 +42,7 @@ def write_model(
         with draft.open("xb") as file:
             if target.exists():
                 draft.chmod(target.stat().st_mode)
-            np.savez(file, format_version=FORMAT_VERSION, **arrays)
+            np.savez_compressed(file, format_version=FORMAT_VERSION, **arrays)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
