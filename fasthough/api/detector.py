@@ -1,5 +1,9 @@
 """The two-stage Hough detector."""
 
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Self
+
 import numpy as np
 
 from fasthough.api.estimator import Estimator
@@ -12,6 +16,7 @@ from fasthough.data.settings import (
     Voting,
     VotingSettings,
 )
+from fasthough.io.images import ImageLike
 from fasthough.runtime.checks import require, require_number
 from fasthough.runtime.threads import count_workers
 
@@ -66,6 +71,43 @@ class Detector(Estimator):
         self.verifier_settings = verifier_settings
         self.rotation = rotation
         self.mirror = mirror
+
+    def fit_templates(
+        self,
+        templates: Iterable[ImageLike] | ImageLike,
+        labels: Sequence[str] | str | None = None,
+        backgrounds: Iterable[ImageLike] | None = None,
+        *,
+        progress: Callable[[str, int, int], None] | None = None,
+    ) -> Self:
+        """Learn from pictures that are each one object, with alpha as its mask.
+
+        By default every angle is searched, and from half to twice a picture's size. The `corners`
+        of a detection are the picture's own, placed in the scene, and angle 0 is the picture as
+        given. Up to four pictures of a class are each aligned to a fraction of a pixel; more are
+        taken as examples of a kind.
+
+        Args:
+            labels: each picture's class. By default there is one, "object".
+            backgrounds: images that hold none of the objects. They help, but are not needed.
+            progress: as for `fit`.
+
+        Example:
+            >>> part = np.full((40, 60), 255, np.uint8)
+            >>> part[5:35, 5:15] = part[25:35, 5:55] = 0
+            >>> scene = np.pad(np.rot90(part, -1), 50, constant_values=255)
+            >>> found = Detector().fit_templates([part]).detect(scene)
+            >>> found.centres.round(), found.angles.round()
+            (array([[70., 80.]]), array([90.]))
+        """
+        from fasthough.training.fit import fit_model
+        from fasthough.training.templates import gather_templates
+
+        self.check_params()
+        examples = gather_templates(templates, labels, backgrounds)
+        recipe = replace(self._recipe(), templates=True)
+        self.model_, self.summary_ = fit_model(examples, recipe, progress)
+        return self
 
     def check_params(self) -> None:
         super().check_params()

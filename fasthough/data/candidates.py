@@ -4,7 +4,7 @@
 |---|---|
 | `x`, `y`, `width`, `height` | The centre and the sides of its rectangle, in image pixels |
 | `angle`, `mirrored` | Its turn, in degrees clockwise; whether it is flipped left to right first |
-| `votes`, `scout`, `verifier`, `log_odds` | Each stage's score, and what they come to together |
+| `votes`, `scout`, `verifier`, `match`, `log_odds` | Each stage's score, and their sum |
 | `owner`, `component` | The number of its class, and of the component within that |
 | `tile`, `bin_x`, `bin_y`, `pose` | The peak that it came from |
 | `proposal` | Its rank among its class's proposals |
@@ -21,7 +21,18 @@ from fasthough.data import boxes
 from fasthough.data.arrays import Candidates, Floats, Ints
 
 WAVES = 9
-_MEASURES = ("x", "y", "width", "height", "angle", "votes", "scout", "verifier", "log_odds")
+_MEASURES = (
+    "x",
+    "y",
+    "width",
+    "height",
+    "angle",
+    "votes",
+    "scout",
+    "verifier",
+    "match",
+    "log_odds",
+)
 _NUMBERS = ("owner", "component", "tile", "bin_x", "bin_y", "pose", "proposal")
 CANDIDATE = np.dtype(
     [

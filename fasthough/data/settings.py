@@ -98,3 +98,4 @@ class Recipe:
     max_size: float | None
     workers: int
     seed: int | None
+    templates: bool = False  # whether each object came as a picture of its own

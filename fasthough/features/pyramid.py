@@ -53,7 +53,7 @@ class Pyramid:
                 break
             octave = halve(octave)
         self.octaves = (*octaves, *[octave] * (OCTAVES - len(octaves)))
-        self.shrink = 1  # image pixels to a pixel of the first octave
+        self.shrink: float = 1  # image pixels to a pixel of the first octave
         self._corner: Floats | None = None  # of that octave, as a frame, if it shows only a part
 
     def coarsened(self, shrink: float) -> Self:
@@ -73,6 +73,13 @@ class Pyramid:
         part.width, part.height, part.shrink = self.width, self.height, self.shrink
         part._corner = np.array([x1, y1, 0, 0, 0, 0], float) * self.shrink
         return part
+
+    def standing_for(self, shrink: float) -> Self:
+        """As if these pixels were those of an image `shrink` times as large."""
+        large = copy.copy(self)
+        large.width, large.height = round(self.width * shrink), round(self.height * shrink)
+        large.shrink = shrink
+        return large
 
     def in_octave(self, frames: Floats) -> Floats:
         """(n, 6) frames on the image, as frames on the first of `octaves`."""

@@ -73,12 +73,26 @@ def read_alpha(image: ImageLike) -> Bytes | None:
     >>> read_alpha(np.array([[[1.0, 1, 1, 0], [1, 1, 1, 1]]])).tolist()
     [[0, 255]]
     """
+    pixels = _with_alpha(image)
+    alpha = None if pixels is None else alpha_mask(pixels)
+    return None if alpha is None else np.ascontiguousarray(alpha)
+
+
+def is_all_transparent(image: ImageLike) -> bool:
+    """`read_image` takes such an image for opaque, as screen grabs leave their alpha at zero."""
+    pixels = _with_alpha(image)
+    return pixels is not None and not pixels[..., -1].any()
+
+
+def _with_alpha(image: ImageLike) -> NDArray[Any] | None:
     if isinstance(image, np.ndarray):
-        alpha = alpha_mask(_checked(image))
+        pixels = _checked(image)
     else:
         with _opened(image) as opened:
-            alpha = alpha_mask(_decoded(opened)) if opened.has_transparency_data else None
-    return None if alpha is None else np.ascontiguousarray(alpha)
+            if not opened.has_transparency_data:
+                return None
+            pixels = _decoded(opened)
+    return None if pixels.shape[2] % 2 else pixels
 
 
 def read_header(path: Stored) -> Header:

@@ -59,7 +59,7 @@ def _fill_taps(origin: float, step: float, length: int, taps: Ints, weights: Int
 
 
 @inner
-def _octave(octaves: tuple[Bytes, ...], step: float, longest: float) -> tuple[Bytes, float]:
+def octave_for(octaves: tuple[Bytes, ...], step: float, longest: float) -> tuple[Bytes, float]:
     """The finest octave in which `step` is at most `longest` pixels, and its scale."""
     octave, shrink = 0, 1.0
     while step * shrink > longest and octave < OCTAVES - 1:
@@ -90,10 +90,10 @@ def resample(octaves: tuple[Bytes, ...], frames: Floats, width: int, height: int
         slant_x, slant_y = frames[n, ACROSS + 1], frames[n, DOWN]
         if slant_x or slant_y or min(step_x, step_y) <= 0:
             step = np.sqrt(max(step_x**2 + slant_x**2, step_y**2 + slant_y**2))
-            image, shrink = _octave(octaves, step, _LONGEST_WARP_STEP)
+            image, shrink = octave_for(octaves, step, _LONGEST_WARP_STEP)
             warp(image, frames[n], shrink, planes[n], height)
             continue
-        image, shrink = _octave(octaves, max(step_x, step_y), 1.999)
+        image, shrink = octave_for(octaves, max(step_x, step_y), 1.999)
         corner_x, corner_y = frames[n, ORIGIN] * shrink, frames[n, ORIGIN + 1] * shrink
         _fill_taps(corner_x, step_x * shrink, image.shape[1], columns, x_weights)
         _fill_taps(corner_y, step_y * shrink, image.shape[0], rows, y_weights)

@@ -8,6 +8,7 @@ from fasthough.data.arrays import Candidates, Floats
 from fasthough.data.candidates import WAVES
 from fasthough.runtime.checks import own_array, require, require_number
 from fasthough.verify.scout import Scout
+from fasthough.verify.template import Template
 from fasthough.verify.verifier import Verifier
 from fasthough.voting.mixtures import Mixtures
 from fasthough.voting.orientations import UPRIGHT, Orientations
@@ -16,14 +17,16 @@ from fasthough.voting.table import VoteTable
 
 @dataclass(frozen=True)
 class Scoring:
-    """From the two stages' scores to the log odds that a box is right: a weighted sum."""
+    """From the stages' scores to the log odds that a box is right: a weighted sum."""
 
     per_verifier: float
     per_vote: float
     offset: float
+    per_match: float = 0.0
 
     def log_odds(self, rows: Candidates) -> Floats:
-        return self.per_verifier * rows["verifier"] + self.per_vote * rows["votes"] + self.offset
+        odds = self.per_verifier * rows["verifier"] + self.per_vote * rows["votes"] + self.offset
+        return odds + self.per_match * rows["match"] if self.per_match else odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +38,7 @@ class Component:
         mixtures: the continuous form of `votes`, for "prism_gmm".
         verifier: None if the votes alone decide.
         scout: if any, corrects and sifts the proposals before the verifier.
+        template: if any, aligns each verified candidate exactly, and scores the match.
         roundness, bulges: how its upright box follows from its turned rectangle; see
             `candidates.upright_boxes`.
         mirror_turn: the degrees added to a mirror image's angle, so that it follows the labels.
@@ -48,6 +52,7 @@ class Component:
     roundness: float = 0.0
     mirror_turn: float = 0.0
     bulges: Floats | None = None
+    template: Template | None = None
 
     def __post_init__(self) -> None:
         require(self.votes or self.verifier, "a component has neither stage")

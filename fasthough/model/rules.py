@@ -13,7 +13,7 @@ class SearchRules:
     Attributes:
         levels_per_octave, proposals: see `VotingSettings`.
         reference_area: the image that gets `proposals`, in squares of its smallest object.
-        area_power: how the budget grows with the area beyond that. Crowds extend it themselves.
+        area_power: how a scout's budget grows beyond that. It is deep, and crowds extend it.
         least_areas, least_share: of that budget, what a small image gets, and any one component.
         still_finding: the log odds of a likely object. Lower finds more in crowds, more slowly.
         overrun: a scout goes on to this many times the rank of the last likely object.
@@ -46,9 +46,11 @@ class SearchRules:
         for name in ("area_power", "least_areas", "least_share", "same_proposal", "same_object"):
             require_number(name, getattr(self, name), 0, 1)
 
-    def budget(self, image_area: float, min_size: float, classes: int, effort: float) -> int:
+    def budget(
+        self, image_area: float, min_size: float, classes: int, effort: float, scouted: bool
+    ) -> int:
         """How many proposals are verified at first: more in a large image, fewer among classes."""
         areas = max(image_area / min_size**2 / self.reference_area, self.least_areas)
-        areas = min(areas, areas**self.area_power)
+        areas = min(areas, areas**self.area_power) if scouted else areas
         share = max(areas / max(classes - 2, 1), self.least_share)
         return math.ceil(effort * self.proposals * share)

@@ -66,11 +66,12 @@ class _Upgrade:
     def class_model(self, old: Any) -> Any:
         votes, mixtures, verifier = (old.pop(name) for name in ("votes", "mixtures", "verifier"))
         component = {
-            "scoring": old.pop("scoring"),
+            "scoring": old.pop("scoring") | {"per_match": 0.0},
             "votes": votes and self._votes(votes),
             "mixtures": mixtures and self._mixtures(mixtures),
             "verifier": verifier and self._verifier(verifier),
             "scout": None,
+            "template": None,
             "bulges": None,
             "roundness": 0.0,
             "mirror_turn": 0.0,

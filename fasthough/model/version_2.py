@@ -15,6 +15,7 @@ from fasthough.runtime.checks import MAX_MAGNITUDE, require, require_number
 from fasthough.verify.hog import PyramidHog
 from fasthough.verify.scout import Scout
 from fasthough.verify.svm import ExactSvm, TableSvm
+from fasthough.verify.template import Template
 from fasthough.verify.verifier import Verifier
 from fasthough.voting.mixtures import Mixtures
 from fasthough.voting.orientations import Orientations
@@ -57,10 +58,11 @@ FIELDS: dict[type, dict[str, Any]] = {
         "mixtures": Maybe(Mixtures),
         "verifier": Maybe(Verifier),
         "scout": Maybe(Scout),
+        "template": Maybe(Template),
         "bulges": Maybe(Array),
     }
     | _all(float, "roundness mirror_turn"),
-    Scoring: _all(float, "per_verifier per_vote offset"),
+    Scoring: _all(float, "per_verifier per_vote offset per_match"),
     VoteTable: {"weights": Array, "poses": Poses} | _all(float, "unit floor least_share"),
     Poses: {"shapes": Array, "orientations": Orientations},
     Orientations: {"count": int} | _all(float, "step period") | _all(bool, "between mirror"),
@@ -77,6 +79,7 @@ FIELDS: dict[type, dict[str, Any]] = {
     | _all(float, "context cell_pixels leeway contrast_floor"),
     TableSvm: {"bias": float} | _all(Array, "knots slopes"),
     ExactSvm: {"bias": float} | _all(Array, "support coefficients scales"),
+    Template: _all(float, "width height") | _all(Array, "points starts levels rules mix"),
     Scout: {"hog": PyramidHog, "depth": float} | _all(Array, "weights offsets limits floors"),
 }
 

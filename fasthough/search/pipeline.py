@@ -148,16 +148,16 @@ class Search:
                 rows = work.slide(self.stride)
                 rows["owner"], rows["component"] = owner, number
             else:
-                own, budget = proposals[owner], self.budget(pyramid, owner)
+                own, budget = proposals[owner], self.budget(pyramid, owner, bool(component.scout))
                 own = own.compress(own["component"] == number)
                 rows = work.run(own, budget)
             per_part.append(rows)
         return self._by_class(per_part, "log_odds")
 
-    def budget(self, pyramid: Pyramid, owner: int = 0) -> int:
+    def budget(self, pyramid: Pyramid, owner: int = 0, scouted: bool = False) -> int:
         """How many proposals of each of a class's components are verified at least."""
         classes, area = self.classes or len(self.model.classes), pyramid.width * pyramid.height
-        return self.model.rules.budget(area, self.sizes[owner][0], classes, self.effort)
+        return self.model.rules.budget(area, self.sizes[owner][0], classes, self.effort, scouted)
 
     @cached_property
     def _parts(self) -> list[_Part]:

@@ -87,6 +87,8 @@ class Verification(NamedTuple):
     def _score(self, rows: Candidates) -> None:
         if self.component.verifier:
             self.component.verifier.refine(self.pyramid, rows, self.sizes)
+        if self.component.template:
+            self.component.template.align(self.pyramid, rows, self.sizes)
         rows["log_odds"] = self.component.scoring.log_odds(rows)
 
     def _in_batches(self, work: Callable[[Candidates], None], rows: Candidates, size: int) -> None:

@@ -24,12 +24,14 @@ from fasthough.training.choosing import choose
 from fasthough.training.examples.inputs import Example
 from fasthough.training.examples.sampling import Scene, TrainingSample, draw_sample
 from fasthough.training.examples.screening import Census, take_census
+from fasthough.training.examples.staging import lacks_background, stage_scenes
 from fasthough.training.examples.task import Task
 from fasthough.training.learner import Outcome, Shared, count_steps, learn
 from fasthough.training.plans.plan import Plan
 from fasthough.training.plans.planner import Planner
 from fasthough.training.progress import Progress, Tick, map_in_steps
-from fasthough.training.tuning import Grading
+from fasthough.training.templates import with_templates
+from fasthough.training.tuning import Grading, Staging
 from fasthough.training.votes.footprints import Layout
 from fasthough.training.votes.vocabulary import learn_codebook
 
@@ -44,15 +46,21 @@ def fit_model(
     report = progress or (lambda *_: None)
     with fitting():
         with stage("sample"):
-            classes = take_census(examples, recipe.min_size)
+            classes = take_census(examples, recipe)
             sample = draw_sample(examples, classes, recipe, rng, report)
             classes = [kind for kind in classes if kind.name in sample.crops]
         planners = _plan_classes(classes, sample, recipe, report)
-        shared = _share(planners, sample, recipe, rng, report)
-        outcomes = _learn_classes(planners, sample, shared, rng, report)
+        with stage("make scenes"):
+            scenes = [_class_scenes(planner, sample, rng) for planner in planners]
+        shared = _share(planners, scenes, recipe, rng, report)
+        outcomes = _learn_classes(planners, scenes, shared, rng, report)
         with stage("calibrate"):
-            calibrations = calibrate([one.held_out for one in outcomes], shared.rules.same_object)
+            calibrations = calibrate(
+                [one.held_out for one in outcomes], shared[0].rules.same_object
+            )
     models = tuple(map(recalibrated, (outcome.model for outcome in outcomes), calibrations))
+    if recipe.templates:
+        models = tuple(with_templates(kind, sample.crops[kind.name], examples) for kind in models)
     grades = {
         kind.name: one.grade for kind, one in zip(models, calibrations, strict=True) if one.grade
     }
@@ -70,7 +78,7 @@ def fit_model(
         *summary.warnings,
     ):
         _log.warning("%s", line)
-    return Model(models, shared.codebook, shared.rules, _fingerprints(examples)), summary
+    return Model(models, shared[0].codebook, shared[0].rules, _fingerprints(examples)), summary
 
 
 def _plan_classes(
@@ -85,40 +93,63 @@ def _plan_classes(
     return map_in_steps(plan, classes, 1, recipe.workers, "finding angles", report)
 
 
+def _class_scenes(
+    planner: Planner, sample: TrainingSample, rng: np.random.Generator
+) -> list[Scene]:
+    """The real scenes, and made ones if the class needs them."""
+    plan, real = planner.first_plans[0], sample.scenes
+    name, is_few = plan.census.name, len(planner.crops) <= Staging.most_boxes
+    if not (is_few or plan.recipe.templates or lacks_background(real)):
+        return real
+    free = [
+        scene.pyramid for scene in real if not len(scene.example.xyxy) + len(scene.example.ignore)
+    ]
+    return real + stage_scenes(name, sample.crops, plan.sizes, free, rng)
+
+
 def _share(
     planners: Sequence[Planner],
-    sample: TrainingSample,
+    scenes: Sequence[Sequence[Scene]],
     recipe: Recipe,
     rng: np.random.Generator,
     report: Progress,
-) -> Shared:
-    """The codebook, and each scene's words, found once for all classes, plans and rounds."""
+) -> list[Shared]:
+    """The codebook, and for each class its scenes' words, found once for all plans and rounds."""
     rules = SearchRules(recipe.voting.levels_per_octave, recipe.voting.proposals)
     if not recipe.method:
-        return Shared(None, [[] for _ in sample.scenes], rules)
-    tasks = [[Task(plan, one.crops, sample.scenes) for plan in one.first_plans] for one in planners]
+        return [Shared(None, [[] for _ in own], rules) for own in scenes]
+    tasks = [
+        [Task(plan, planner.crops, own) for plan in planner.first_plans]
+        for planner, own in zip(planners, scenes, strict=True)
+    ]
     with stage("codebook"):
         codebook = learn_codebook([own[-1] for own in tasks], recipe, rng)
-    targets = [
-        Target(task.mining_sizes, poses.size, max(Layout(0, poses).radius))
-        for own in tasks
-        for task in own
-        for poses in task.plan.poses
-    ]
+    wanted: dict[int, tuple[Scene, set[Target]]] = {}
+    for task in (task for own in tasks for task in own):
+        targets = {
+            Target(task.mining_sizes, poses.size, max(Layout(0, poses).radius))
+            for poses in task.plan.poses
+        }
+        for scene in task.scenes:
+            wanted.setdefault(id(scene), (scene, set()))[1].update(targets)
 
-    def describe(scene: Scene, tick: Tick) -> list[Features]:
-        tiles = plan_tiles(scene.pyramid, codebook, targets, rules.levels_per_octave)
+    def describe(job: tuple[Scene, set[Target]], tick: Tick) -> list[Features]:
+        pyramid = job[0].pyramid
+        tiles = plan_tiles(pyramid, codebook, [*job[1]], rules.levels_per_octave)
         tick()
-        return [codebook.features(scene.pyramid, tile) for tile in tiles]
+        return [codebook.features(pyramid, tile) for tile in tiles]
 
-    described = map_in_steps(describe, sample.scenes, 1, recipe.workers, "finding features", report)
-    return Shared(codebook, described, rules)
+    found = map_in_steps(
+        describe, [*wanted.values()], 1, recipe.workers, "finding features", report
+    )
+    described = dict(zip(wanted, found, strict=True))
+    return [Shared(codebook, [described[id(scene)] for scene in own], rules) for own in scenes]
 
 
 def _learn_classes(
     planners: Sequence[Planner],
-    sample: TrainingSample,
-    shared: Shared,
+    scenes: Sequence[Sequence[Scene]],
+    shared: Sequence[Shared],
     rng: np.random.Generator,
     report: Progress,
 ) -> list[Outcome]:
@@ -126,22 +157,24 @@ def _learn_classes(
     recipe = planners[0].first_plans[0].recipe
 
     def learn_class(number: int, tick: Tick) -> Outcome:
-        planner = planners[number]
+        planner, own, parts = planners[number], scenes[number], shared[number]
 
-        def learn_on(plan: Plan, scenes: Ints) -> Outcome:
-            task = Task(plan, planner.crops, [sample.scenes[n] for n in scenes])
-            described = [shared.described[n] for n in scenes]
-            return learn(task, shared._replace(described=described), seeds[number], tick)
+        def learn_on(plan: Plan, chosen: Ints) -> Outcome:
+            task = Task(plan, planner.crops, [own[n] for n in chosen])
+            described = [parts.described[n] for n in chosen]
+            return learn(task, parts._replace(described=described), seeds[number], tick)
 
         crops = Counter(crop.image for crop in planner.crops)
         with stage("choose"):
-            objects = np.array([crops[scene.image] for scene in sample.scenes])
+            objects = np.array([crops[scene.image] + len(scene.copies) for scene in own])
             return choose(planner, objects, learn_on, seeds[number])
 
-    trainings = sum(
-        len(plan.poses) + plan.is_guessed for one in planners for plan in one.first_plans
+    searches = sum(
+        (len(plan.poses) + plan.is_guessed) * len(own)
+        for planner, own in zip(planners, scenes, strict=True)
+        for plan in planner.first_plans
     )
-    steps = count_steps(recipe, len(sample.scenes)) * trainings // len(planners)
+    steps = count_steps(recipe, searches // len(planners))
     return map_in_steps(
         learn_class, range(len(planners)), steps, recipe.workers, "learning classes", report
     )

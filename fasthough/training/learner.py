@@ -66,7 +66,9 @@ class _Searcher:
 
     def __init__(self, task: Task, shared: Shared, tick: Tick) -> None:
         self.task, self.shared, self.tick = task, shared, tick
-        self._limits = suppression_limits(task.outlines)
+        self._limits = suppression_limits(
+            [own for own, scene in zip(task.outlines, task.scenes, strict=True) if not scene.copies]
+        )
 
     def class_model(self, components: Iterable[Component]) -> ClassModel:
         plan = self.task.plan
@@ -81,7 +83,9 @@ class _Searcher:
         search, found = self._mining(component, depth), []
         for number, scene in enumerate(self.task.scenes):
             self.tick()
-            most = search.budget(scene.pyramid) + per_object * len(self.task.truth[number])
+            most = search.budget(scene.pyramid, 0, component.orientations.turns) + per_object * len(
+                self.task.truth[number]
+            )
             found.append(search.vote(scene.pyramid, self.shared.described[number], most)[0])
         return found
 
@@ -112,7 +116,7 @@ class _ComponentLearner:
     def __init__(self, searcher: _Searcher, number: int, rng: np.random.Generator) -> None:
         task, (codebook, described, _) = searcher.task, searcher.shared
         self.searcher, self.plan, settings = searcher, task.plan, task.plan.recipe.verifier
-        self.objects = task.objects[np.flatnonzero(task.plan.components == number)]
+        self.objects = task.objects_of(number)
         with stage("view objects"):
             poses = task.plan.poses[number]
             self.votes = (
@@ -188,7 +192,8 @@ def _held_out(searcher: _Searcher, learners: Sequence[_ComponentLearner]) -> Hel
     """What detection finds in each fold, with components that never saw it."""
     task, described = searcher.task, searcher.shared.described
     per_scene: list[list[Candidates]] = [[] for _ in task.scenes]
-    for fold in range(Sampling.folds if len(task.crops) > 1 else 0):
+    can_hold_out = len(task.crops) > 1 and not task.plan.recipe.templates
+    for fold in range(Sampling.folds * can_hold_out):
         taught = np.flatnonzero([(learner.objects.folds != fold).any() for learner in learners])
         search = searcher.search(
             (learners[n].refit(fold) for n in taught.tolist()), classes=task.plan.classes
@@ -214,5 +219,5 @@ def _held_out(searcher: _Searcher, learners: Sequence[_ComponentLearner]) -> Hel
     right = match(claims, rows["log_odds"], truth, rule) != UNMATCHED
     counted = right | ~covered(claims, ImageBoxes.stack(task.ignored))
     scores = (rows["log_odds"][counted] - PRIOR.offset) / PRIOR.slope
-    objects = len(truth) if len(task.crops) > 1 else 0
+    objects = can_hold_out * (len(truth) - sum(len(scene.copies) for scene in task.scenes))
     return HeldOut(rows.compress(counted), claims.images[counted], scores, right[counted], objects)

@@ -22,6 +22,7 @@ class Screening:
     quorum = 5  # boxes that it takes to call one of them odd
     stray_share = 0.02  # of the boxes, or else one: the smallest may be given up for speed
     below_smallest, above_largest = 0.75, 8  # the margins of the range
+    template_scale = 2  # how many times larger or smaller than its picture an object may be
     least_margin_size = 10  # pixels; no margin is added below this
 
 
@@ -38,6 +39,36 @@ class Sampling:
     folds = 3
     ignored_share = 0.3  # of a box inside an ignored region, beyond which it is no negative
     hardest_share = 0.3  # of the negatives; the very hardest are often unlabelled objects
+
+
+class Staging:
+    """Made scenes. Harder ones teach more robustness, and blur the object's look."""
+
+    most_boxes = 5  # a class with more has no need of them
+    whole_crop = 0.7  # the share of each image that a box fills, if there is no background
+    copies, per_scene = (36, 150), 3  # the least and the most objects, and how many to a scene
+    size, margin, room = 56, 0.08, 1.1  # an object's pixels; its margin, and the scene's, in those
+    pieces, strangers = 3, 24  # of objects in each scene; objects of other classes in all
+    covered_share = 0.5  # of the scenes, in which a piece lies on top
+    clutter = (0.05, 0.7)  # the background's contrast, as a share of the object's
+    contrast = (0.6, 1.15)  # an object's, as a share of its own
+
+
+class Tracing:
+    """Aligning and matching a template. More points are more exact, and slower."""
+
+    most_pictures = 4  # of a class; more are examples of a kind, which no one picture matches
+    coarsest_size, coarsest_side = 28, 10  # pixels, at the first level
+    matched_size = 130  # finer levels only place the object: their detail differs between copies
+    points, finest_points, least_points = 160, 600, 12
+    least_contrast, least_slope = 0.25, 0.08  # of a point: against the clearest, and in balance
+    inner_share = 0.35
+    iterations = (8, 4)  # at the first level, and at the others
+    span, tolerance, noise, outside = 1.5, 0.6, 0.15, -2.0  # see `kernels.align`
+    least_match = 0.3  # to go on to a finer level
+    # The log odds are a share of the verifier's, and so much for a match above the even one.
+    verifier_share, per_match, even_match = 0.3, 20.0, 0.62
+    max_iou, max_inside = 0.5, 0.9  # nothing shows how objects overlap, so they may
 
 
 class Relighting:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fasthough.data import boxes, candidates
-from fasthough.data.arrays import Floats, Names
+from fasthough.data.arrays import Bytes, Floats, Names
 from fasthough.data.dataset import DEFAULT_LABEL, Sample
 from fasthough.io.images import ImageLike, Page
 from fasthough.runtime.checks import require
@@ -24,6 +24,7 @@ class Example(NamedTuple):
     ignore: Floats
     ignore_labels: Names
     corners: Floats | None
+    mask: Bytes | None = None  # of a template
 
     @property
     def sides(self) -> Floats:
@@ -53,6 +54,10 @@ def gather_examples(
     examples = [_example(index, *row) for index, row in enumerate(rows)]
     require(any(len(example.xyxy) for example in examples), "there are no boxes to learn from")
     return examples
+
+
+def background(index: int, image: Any) -> Example:
+    return _example(index, image, (), None, (), (), None)
 
 
 def _one_per_image(name: str, values: Any, images: int) -> list[Any]:

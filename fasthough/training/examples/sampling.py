@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fasthough.data import boxes
-from fasthough.data.arrays import Floats, Mask
+from fasthough.data.arrays import Bytes, Floats, Mask
 from fasthough.data.settings import Recipe
 from fasthough.features.pyramid import Pyramid
 from fasthough.io.images import read_image
@@ -26,6 +26,7 @@ class Crop(NamedTuple):
     Attributes:
         xyxy, corners: its label: (4,) cut to the image, and (4, 2) or None.
         image, row: the example it came from, and its row among that example's boxes.
+        mask: the opacity of its whole image, if it is a template that has one.
     """
 
     pyramid: Pyramid
@@ -33,6 +34,15 @@ class Crop(NamedTuple):
     corners: Floats | None
     image: int
     row: int
+    mask: Bytes | None
+
+
+class Copy(NamedTuple):
+    """A crop's object in a made scene: where its box's centre lies, and its turn and scale."""
+
+    crop: int
+    centre: complex
+    turn: complex
 
 
 class Scene(NamedTuple):
@@ -40,12 +50,14 @@ class Scene(NamedTuple):
 
     Attributes:
         sound: which of its boxes can be learned from. The others count neither way.
+        copies: if it was made, the objects in it, which are all of one class.
     """
 
     image: int
     pyramid: Pyramid
     example: Example
     sound: Mask
+    copies: tuple[Copy, ...] = ()
 
 
 @dataclass
@@ -96,7 +108,7 @@ def draw_sample(
                 near = pyramid.coarsened(np.sqrt(example.sides[row].prod()) / least_size)
                 near = kept if kept and kept.shrink <= near.shrink else _cut_out(near, xyxy)
                 own = None if corners is None else corners[row]
-                sample.crops[name].append(Crop(near, xyxy, own, image, row))
+                sample.crops[name].append(Crop(near, xyxy, own, image, row, example.mask))
         if kept:
             sample.scenes.append(Scene(image, kept, example, sound))
             held_bytes += kept.octaves[0].nbytes * 4 / 3

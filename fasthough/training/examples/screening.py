@@ -7,6 +7,7 @@ import numpy as np
 
 from fasthough.data import boxes
 from fasthough.data.arrays import Floats, Mask, Names
+from fasthough.data.settings import Recipe
 from fasthough.model import LARGEST_SIZE, MAX_CLASSES
 from fasthough.runtime.checks import require
 from fasthough.search.scales import Sizes
@@ -44,7 +45,7 @@ class Census(NamedTuple):
         return np.select(list(reasons.values()), list(reasons), "")
 
 
-def take_census(examples: Sequence[Example], min_size: float | None) -> list[Census]:
+def take_census(examples: Sequence[Example], recipe: Recipe) -> list[Census]:
     """Each class that has a plausible box, by name."""
     found: dict[str, list[Floats]] = {}
     for example in examples:
@@ -54,7 +55,7 @@ def take_census(examples: Sequence[Example], min_size: float | None) -> list[Cen
             found.setdefault(name, []).append(sides[usable & (example.labels == name)])
     require(found, "every box is under 6 pixels; boxes are x1, y1, x2, y2 in pixels, not fractions")
     require(len(found) <= MAX_CLASSES, f"{len(found)} classes is over the limit of {MAX_CLASSES}")
-    return [_census(name, np.concatenate(found[name]), min_size) for name in sorted(found)]
+    return [_census(name, np.concatenate(found[name]), recipe) for name in sorted(found)]
 
 
 def _slips(sides: Floats) -> dict[str, Mask]:
@@ -66,10 +67,13 @@ def _slips(sides: Floats) -> dict[str, Mask]:
     }
 
 
-def _census(name: str, sides: Floats, min_size: float | None) -> Census:
+def _census(name: str, sides: Floats, recipe: Recipe) -> Census:
     short, long = np.sort(sides).T
     aspects, sizes = np.sort(long / short), np.sort(np.sqrt(short * long))
     usual, strays = (0.0, np.inf), 0
+    if recipe.templates:
+        low = max(float(sizes[0]) / Screening.template_scale, Screening.least_size)
+        return Census(name, (low, float(sizes[-1]) * Screening.template_scale), 0.0, usual)
     if len(sides) >= Screening.quorum:
         usual = (aspects[1] / Screening.sliver_aspect, aspects[-2] * Screening.sliver_aspect)
         strays = max(int(Screening.stray_share * len(sizes)), 1)
@@ -77,4 +81,4 @@ def _census(name: str, sides: Floats, min_size: float | None) -> Census:
     low = min(max(Screening.below_smallest * smallest, Screening.least_margin_size), sizes[strays])
     low = float(min(low, sizes[sizes >= 0.85 * low][0]))  # a near miss costs little to take in
     high = min(Screening.above_largest * float(sizes[-1]), LARGEST_SIZE)
-    return Census(name, (low, high), 0.0 if min_size else low, usual)
+    return Census(name, (low, high), 0.0 if recipe.min_size else low, usual)

@@ -27,7 +27,7 @@ class Task:
     """One class under one plan.
 
     Attributes:
-        objects: a view of each crop, as the plan places it.
+        objects: a view of each crop, as the plan places it; then those of its copies, if any.
         truth, ignored: for each scene, the class's labelled boxes, and the regions that count
             neither way.
         true_corners: those of `truth`, as labelled.
@@ -46,22 +46,31 @@ class Task:
         numbers = np.arange(len(crops))
         by_image = np.array([self._image_folds[crop.image] for crop in crops])
         folds = by_image if self._by_image else numbers % Sampling.folds
-        self.objects = Views([crop.pyramid for crop in crops], numbers, folds, plan.placements)
+        originals = Views([crop.pyramid for crop in crops], numbers, folds, plan.placements)
+        self._copies = [_placed_copies(scene, crops, originals) for scene in scenes]
+        self.objects, self._components = _with_copies(
+            originals, plan.components, scenes, self._copies
+        )
 
         self.truth, self.true_corners, self.ignored = [], [], []
         self.outlines, self._unsure = [], []
-        for scene in scenes:
+        for scene, copies in zip(scenes, self._copies, strict=True):
             example, name = scene.example, plan.census.name
-            own = example.labels == name
+            own, made = example.labels == name, outlines(copies.placements)
             regions = example.ignore[np.isin(example.ignore_labels, [name, ""])]
-            self.truth.append(example.xyxy[own & scene.sound])
             labelled = example.xyxy if example.corners is None else example.corners
-            self.true_corners.append(boxes.as_corners(labelled[own & scene.sound]))
+            self.truth.append(np.vstack([example.xyxy[own & scene.sound], boxes.bounds(made)]))
+            self.true_corners.append(
+                np.vstack([boxes.as_corners(labelled[own & scene.sound]), made])
+            )
             self.ignored.append(np.vstack([regions, example.xyxy[own & ~scene.sound]]))
             known, unknown = self._outlines(scene, own & scene.sound)
-            self.outlines.append(known)
+            self.outlines.append(np.vstack([known, made]))
             self._unsure.append(boxes.as_corners(np.vstack([self.ignored[-1], unknown])))
         self.mining_sizes = self._mining_sizes()
+
+    def objects_of(self, component: int) -> Views:
+        return self.objects[np.flatnonzero(self._components == component)]
 
     def is_background(self, scene: int, rows: Candidates, max_iou: float) -> Mask:
         """Which of these candidates may serve as negatives."""
@@ -102,12 +111,15 @@ class Task:
         return own.folds[np.linalg.norm(offsets, axis=-1).argmin(axis=1)]
 
     def scenes_in(self, fold: int) -> list[int]:
-        """The scenes of which this fold holds out some part."""
+        """The real scenes of which this fold holds out some part."""
         return [
             number
             for number, scene in enumerate(self.scenes)
-            if self._image_folds.get(scene.image, number % Sampling.folds) == fold
-            or (not self._by_image and scene.image in self._image_folds)
+            if not scene.copies
+            and (
+                self._image_folds.get(scene.image, number % Sampling.folds) == fold
+                or (not self._by_image and scene.image in self._image_folds)
+            )
         ]
 
     def crops_in(self, scene: int) -> list[int]:
@@ -130,3 +142,27 @@ class Task:
         areas = [scene.pyramid.width * scene.pyramid.height for scene in self.scenes]
         typical = float(np.sqrt(np.median(areas)))
         return max(min(low, typical / _CLOSE_UP**0.5), low / 2), high
+
+
+def _placed_copies(scene: Scene, crops: Sequence[Crop], originals: Views) -> Views:
+    """The objects that were pasted into a scene. Their `sources` are the crops they came from."""
+    views = originals[np.array([copy.crop for copy in scene.copies], int)]
+    for row, (crop, centre, turn) in zip(views.placements, scene.copies, strict=True):
+        offset = complex(row["x"], row["y"]) - complex(*boxes.centres(crops[crop].xyxy))
+        row["x"], row["y"] = (centre + turn * offset).real, (centre + turn * offset).imag
+        row["width"], row["height"] = row["width"] * abs(turn), row["height"] * abs(turn)
+        row["angle"] += np.angle(turn, deg=True)
+    return views
+
+
+def _with_copies(
+    originals: Views, components: Ints, scenes: Sequence[Scene], copies: Sequence[Views]
+) -> tuple[Views, Ints]:
+    """The originals, then the copies as their scenes show them; and the component of each."""
+    every = [originals, *copies]
+    crops = np.concatenate([views.sources for views in every])
+    shown_by = np.repeat(np.arange(len(scenes)) + len(originals), [len(views) for views in copies])
+    pyramids = [*originals.pyramids, *(scene.pyramid for scene in scenes)]
+    placements = candidates.join(views.placements for views in every)
+    sources = np.r_[originals.sources, shown_by]
+    return Views(pyramids, sources, originals.folds[crops], placements), components[crops]

@@ -15,7 +15,7 @@ from fasthough.training.plans import components
 from fasthough.training.plans.alignment import Aligner, Alignment
 from fasthough.training.plans.likeness import Agreement
 from fasthough.training.plans.plan import Plan
-from fasthough.training.tuning import Planning
+from fasthough.training.tuning import Planning, Tracing
 
 
 class Planner:
@@ -24,10 +24,15 @@ class Planner:
     def __init__(self, census: Census, crops: Sequence[Crop], recipe: Recipe, classes: int) -> None:
         self.crops, self.aligner = crops, Aligner(crops)
         self.rotation, self.mirror = recipe.rotation, recipe.mirror
-        self.can_tell = len(crops) >= Planning.least_objects and recipe.method is not None
+        self.as_given = recipe.templates
+        self.can_tell = (
+            len(crops) >= Planning.least_objects and bool(recipe.method) and not self.as_given
+        )
         upright = self.aligner.upright
         labelled = upright if self.corners is None else candidates.from_corners(self.corners)
         sizes, groups = candidates.sizes(labelled), components.by_aspect(upright)
+        if self.as_given and len(crops) <= Tracing.most_pictures:
+            groups = np.arange(len(crops))
         self._base = Plan(
             census, recipe, classes, sizes, upright, groups, mirror=self.mirror is True
         )
@@ -61,7 +66,7 @@ class Planner:
         if self.rotation != "auto":
             either_way = 180.0 if self.rotation is True else min(float(self.rotation), 180.0)
             return [base.but(either_way=either_way)]
-        if self._labels_turn:
+        if self.as_given or self._labels_turn:
             return [base.but(either_way=180.0)]
         if not self.can_tell:
             return [base]
@@ -103,7 +108,7 @@ class Planner:
         return -Planning.head_start if is_evident else usual
 
     def _aligned(self, plan: Plan) -> Plan:
-        if not (plan.either_way or plan.mirror):
+        if self.as_given or not (plan.either_way or plan.mirror):
             return plan
         placements, roundness, mirror_turn = self._align(plan)
         placed = plan.but(

@@ -77,7 +77,7 @@ def _principal_axes(raw: Floats) -> tuple[Floats, Floats]:
 def _sample_class(codebook: Codebook, task: Task, count: int, rng: np.random.Generator) -> Floats:
     plan, found = task.plan, []
     for number, poses in enumerate(plan.poses):
-        objects, layout = task.objects[np.flatnonzero(plan.components == number)], Layout(0, poses)
+        objects, layout = task.objects_of(number), Layout(0, poses)
         views = objects.repeated(
             count * len(objects) // len(task.objects) + 1, plan.symmetries, rng
         )

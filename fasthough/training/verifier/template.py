@@ -1,0 +1,103 @@
+"""Trace a picture's edges, by which it is aligned."""
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from fasthough.data.arrays import Bytes, Floats
+from fasthough.kernels import align
+from fasthough.training.tuning import Tracing
+from fasthough.verify.template import Template
+
+_LUMA = np.array([0.299, 0.587, 0.114])
+
+
+def trace_template(pixels: Bytes, mask: Bytes | None) -> Template | None:
+    """From (h, w, c) pixels and their (h, w) alpha; None if they have too few edges."""
+    height, width = pixels.shape[:2]
+    mix = _clearest_mix(pixels)
+    shades = (
+        pixels[..., 0].astype(np.float32)
+        if pixels.shape[2] == 1
+        else pixels @ mix.astype(np.float32)
+    )
+    size = np.sqrt(width * height)
+    coarsest = max(min(size / Tracing.coarsest_size, min(width, height) / Tracing.coarsest_side), 1)
+    traced, levels = [], []
+    for step in 2.0 ** np.arange(round(np.log2(coarsest)), -1, -1):
+        is_finest = step == 1
+        points = _trace_level(
+            shades, mask, step, Tracing.finest_points if is_finest else Tracing.points
+        )
+        if len(points) >= Tracing.least_points:
+            counts = not levels or size / step <= Tracing.matched_size
+            iterations = Tracing.iterations[bool(levels)]
+            traced.append(points)
+            levels.append((step, counts, iterations, Tracing.least_match))
+    if not levels:
+        return None
+    starts = np.cumsum([0, *map(len, traced)])
+    rules = np.array([Tracing.span, Tracing.tolerance, Tracing.noise, Tracing.outside])
+    return Template(width, height, np.vstack(traced), starts, np.array(levels), rules, mix)
+
+
+def _clearest_mix(pixels: Bytes) -> Floats:
+    """Lightness, unless the edges are mostly between colours of one lightness."""
+    if pixels.shape[2] == 1:
+        return _LUMA
+    sample = pixels[:: len(pixels) // 200 + 1, :: pixels.shape[1] // 200 + 1].astype(float)
+    changes = np.vstack([np.diff(sample, axis=axis).reshape(-1, 3) for axis in (0, 1)])
+    best = np.linalg.eigh(changes.T @ changes)[1][:, -1]
+    best *= np.copysign(1 / abs(best).sum(), best @ _LUMA)
+    return (
+        _LUMA if np.linalg.norm(changes @ _LUMA) >= 0.5 * np.linalg.norm(changes @ best) else best
+    )
+
+
+def _trace_level(shades: Floats, mask: Bytes | None, step: float, most: int) -> Floats:
+    """(n, 9) the crests of the clearer edges, in the picture made `step` times smaller."""
+    level = _shrunk(shades, step)
+    down, across = (
+        ndimage.gaussian_filter(level, 0.7, order, mode="nearest") for order in ((1, 0), (0, 1))
+    )
+    strength = np.hypot(across, down)
+    y, x = np.nonzero(strength > 0.5)
+    normal_x, normal_y = across[y, x] / strength[y, x], down[y, x] / strength[y, x]
+
+    def read(values: Floats, distance: float) -> Floats:
+        places = [y + normal_y * distance, x + normal_x * distance]
+        return ndimage.map_coordinates(values, places, order=1, mode="nearest")
+
+    def balance(shift: float) -> tuple[Floats, Floats]:
+        dark, middle, bright = (read(level, shift + side * Tracing.span) for side in (-1, 0, 1))
+        contrast = np.maximum(bright - dark, 1e-3)
+        return (middle - (dark + bright) / 2) / contrast, contrast
+
+    (at_rest, contrast), slope = balance(0.0), balance(0.5)[0] - balance(-0.5)[0]
+    # A picture says nothing of what lies beyond it.
+    room = np.minimum(
+        np.minimum(x, level.shape[1] - 1 - x) + 0.5 - abs(normal_x) * Tracing.span,
+        np.minimum(y, len(level) - 1 - y) + 0.5 - abs(normal_y) * Tracing.span,
+    )
+    usable = (strength[y, x] >= np.maximum(read(strength, -1), read(strength, 1))) & (room >= -0.5)
+    usable &= (slope > Tracing.least_slope) & (slope < 1.5) & (abs(at_rest) < 0.5) & (contrast > 2)
+    if not usable.any():
+        return np.empty((0, align.INNER + 1))
+    usable &= contrast >= Tracing.least_contrast * np.quantile(contrast[usable], 0.95)
+    cover = None if mask is None else _shrunk(mask.astype(np.float32), step)
+    two_sided = (
+        np.zeros(len(x))
+        if cover is None
+        else np.minimum(*(read(cover, side * Tracing.span) for side in (-1, 1))) < 200
+    )
+    centred = (np.column_stack([x, y]) + 0.5) * step - np.divide(shades.shape[::-1], 2)
+    columns = [centred, normal_x, normal_y, at_rest, slope, contrast, two_sided, np.zeros(len(x))]
+    points = np.column_stack(columns)[usable]
+    points = points[np.linspace(0, len(points) - 1, min(most, len(points))).astype(int)]
+    depth = abs(points[:, : align.NORMAL_X] / shades.shape[::-1]).max(axis=1)
+    points[:, align.INNER] = depth <= np.quantile(depth, Tracing.inner_share)
+    return points
+
+
+def _shrunk(values: Floats, step: float) -> Floats:
+    return np.asarray(Image.fromarray(values).reduce(int(step)))
