@@ -11,21 +11,40 @@ from fasthough.data.arrays import Bytes, Candidates, Floats, Ints
 from fasthough.kernels.jit import inner, kernel
 from fasthough.kernels.patches import move
 from fasthough.kernels.resample import octave_for
-from fasthough.kernels.simd import at, empty
+from fasthough.kernels.simd import (
+    FLOATS,
+    cast,
+    empty,
+    load,
+    maximum,
+    minimum,
+    spread,
+    sqrt,
+    store,
+    total,
+    where,
+    zeros,
+)
+from fasthough.kernels.warp import interpolate
 
 # The columns of an edge point. X and Y are from the template's centre, in its pixels. The normal
 # points to the brighter side, or to either where the background is unknown (TWO_SIDED). BALANCE is
 # the middle value less the mean of the outer two, over their difference, which is the CONTRAST.
-# It rises by SLOPE for each pixel along the normal. INNER marks the points nearest the centre.
-X, Y, NORMAL_X, NORMAL_Y, BALANCE, SLOPE, CONTRAST, TWO_SIDED, INNER = range(9)
+# It rises by SLOPE for each pixel along the normal. EMPHASIS is its weight in the match; these sum
+# to 1. INNER marks the points nearest the centre.
+X, Y, NORMAL_X, NORMAL_Y, BALANCE, SLOPE, CONTRAST, TWO_SIDED, EMPHASIS, INNER = range(10)
 # The columns of a level: template pixels to one of its own; its weight in the match; the steps to
 # take at most; and the match that a candidate needs there to go on.
 STEP, WEIGHT, ITERATIONS, FLOOR = range(4)
 # The entries of `rules`: how far out the outer values are read, in a level's pixels; the distance
 # at which an edge has half its say; the share of a point's contrast that is taken for noise; and
-# what a point outside the image counts for in the match.
+# how much less an object matches that the image's border cuts.
 SPAN, TOLERANCE, NOISE, OUTSIDE = range(4)
-_SETTLED = 0.01  # of a level's pixel
+# Where the image is read around each point: steps along its normal, and along its edge.
+_DARK, _BRIGHT, _MIDDLE, _AHEAD, _BEHIND = range(5)
+_PLACES = ((-1, 0), (1, 0), (0, 0), (0, 1), (0, -1))
+_CLEARLY_CUT = 0.015  # the share of the points outside the image
+_SETTLED = (0.1, 0.02)  # of a level's pixel: on the way, and at the last level
 
 # Template pixels to an octave's pixels, less a half: x and y of the centre, of x, and of y.
 Mapping = tuple[float, float, float, float, float, float]
@@ -40,34 +59,42 @@ def _mapping(rows: Candidates, n: int, scale: float, shrink: float) -> Mapping:
     return x, y, hand * along * cos, hand * along * sin, -along * sin, along * cos
 
 
-@kernel
-def _shade(image: Bytes, mix: Floats, x: float, y: float) -> float:
-    """The image between its pixels, with its colours mixed into one. Borders repeat."""
-    rows, columns, colours = image.shape
-    x, y = min(max(x, 0.0), columns - 1.001), min(max(y, 0.0), max(rows - 1.001, 0.0))
-    left, top = int(x), int(y)
-    bottom, across, down, shade = min(top + 1, rows - 1), x - left, y - top, 0.0
-    for colour in range(colours):
-        a, b = float(at(image, (top, left, colour))), float(at(image, (top, left + 1, colour)))
-        c, d = (
-            float(at(image, (bottom, left, colour))),
-            float(at(image, (bottom, left + 1, colour))),
-        )
-        upper, lower = a + (b - a) * across, c + (d - c) * across
-        shade += (upper + (lower - upper) * down) * (at(mix, (colour,)) if colours == 3 else 1.0)
-    return shade
-
-
 @inner
-def _probe(
-    points: Floats, i: int, mapping: Mapping, span: float
-) -> tuple[float, float, float, float]:
-    """Where point i lies in the octave, and the step from there to its brighter side."""
-    x, y, xx, xy, yx, yy = mapping
-    across, down = points[i, NORMAL_X] * span, points[i, NORMAL_Y] * span
-    x += points[i, X] * xx + points[i, Y] * yx
-    y += points[i, X] * xy + points[i, Y] * yy
-    return x, y, across * xx + down * yx, across * xy + down * yy
+def _column(points: Floats, group: int, column: int) -> Floats:
+    return load(points, (group, column, 0), FLOATS)
+
+
+@kernel
+def _read(
+    image: Bytes,
+    mix: Floats,
+    points: Floats,
+    mapping: Mapping,
+    span: float,
+    reads: int,
+    shades: Floats,
+) -> int:
+    """Fill (groups, 5, lanes) shades with the first `reads` of `_PLACES`, `span` apart.
+
+    Returns:
+        How many of the points lie outside the image.
+    """
+    centre_x, centre_y, xx, xy, yx, yy = mapping
+    red, green, blue = (mix[0], mix[1], mix[2]) if image.shape[2] == 3 else (1.0, 0.0, 0.0)
+    outside = spread(0, np.float32, FLOATS)
+    for group in range(len(points)):
+        own_x, own_y = _column(points, group, X), _column(points, group, Y)
+        x, y = own_x * xx + own_y * yx + centre_x, own_x * xy + own_y * yy + centre_y
+        room = minimum(minimum(x + 0.75, image.shape[1] - x), minimum(y + 0.75, len(image) - y))
+        outside += 1 - where(room > 0, spread(1, np.float32, FLOATS), 0)
+        own_x, own_y = _column(points, group, NORMAL_X), _column(points, group, NORMAL_Y)
+        dx, dy = own_x * xx + own_y * yx, own_x * xy + own_y * yy
+        for k in range(reads):
+            across, along = _PLACES[k][0] * span, _PLACES[k][1] * span
+            r, g, b = interpolate(image, x + dx * across - dy * along, y + dy * across + dx * along)
+            shade = cast(r & 255, np.float32) * red + cast(g & 255, np.float32) * green
+            store(shades, (group, k, 0), shade + cast(b & 255, np.float32) * blue)
+    return int(total(outside))
 
 
 @inner
@@ -84,35 +111,30 @@ def _solve(system: Floats) -> None:
 
 @inner
 def _gauss_newton(
-    image: Bytes,
-    mix: Floats,
-    points: Floats,
-    mapping: Mapping,
-    step: float,
-    radius: float,
-    rules: Floats,
-    system: Floats,
+    points: Floats, shades: Floats, radius: float, tolerance: float, system: Floats
 ) -> None:
     """Leave in `system[:, 4]` the shift in x and y, the growth and the turn that best align the
     points, each as the level's pixels that it moves a point at `radius`."""
-    system[:] = 0.0
-    for i in range(len(points)):
-        x, y, dx, dy = _probe(points, i, mapping, rules[SPAN] * step)
-        dark, bright = _shade(image, mix, x - dx, y - dy), _shade(image, mix, x + dx, y + dy)
-        contrast = abs(bright - dark) if points[i, TWO_SIDED] else bright - dark
-        if contrast < 1e-3:
-            continue
-        balance = (_shade(image, mix, x, y) - (dark + bright) / 2) / (bright - dark)
-        off = (points[i, BALANCE] - balance) / points[i, SLOPE]
-        weight = (min(contrast, points[i, CONTRAST]) * points[i, SLOPE]) ** 2
-        weight /= 1 + (off / rules[TOLERANCE]) ** 2
-        across, down = np.float64(points[i, NORMAL_X]), np.float64(points[i, NORMAL_Y])
-        outward = (points[i, X] * across + points[i, Y] * down) / radius
-        around = (points[i, X] * down - points[i, Y] * across) / radius
-        terms = (across, down, outward, around, off)
+    sums = zeros((4, 5, FLOATS), np.float32)
+    for group in range(len(points)):
+        dark, bright = _column(shades, group, _DARK), _column(shades, group, _BRIGHT)
+        contrast = where(_column(points, group, TWO_SIDED) > 0, abs(bright - dark), bright - dark)
+        balance = _column(shades, group, _MIDDLE) - (dark + bright) * 0.5
+        balance = balance / where(contrast > 0.5, bright - dark, 1)
+        slope = _column(points, group, SLOPE)
+        off = (_column(points, group, BALANCE) - balance) / slope
+        say = minimum(maximum(contrast, 0), _column(points, group, CONTRAST)) * slope
+        weight = say * say / (off * off * (1 / tolerance**2) + 1)
+        x, y = _column(points, group, X) * (1 / radius), _column(points, group, Y) * (1 / radius)
+        across, down = _column(points, group, NORMAL_X), _column(points, group, NORMAL_Y)
+        terms = (across, down, x * across + y * down, x * down - y * across, off)
         for row in range(4):
-            for column in range(5):
-                system[row, column] += weight * terms[row] * terms[column]
+            for column in range(row, 5):
+                at = (row, column, 0)
+                store(sums, at, load(sums, at, FLOATS) + weight * terms[row] * terms[column])
+    for row in range(4):
+        for column in range(5):
+            system[row, column] = total(load(sums, (min(row, column), max(row, column), 0), FLOATS))
     damping = 1e-3 * (system[0, 0] + system[1, 1]) + 1e-9  # a circle, say, has no angle
     for row in range(4):
         system[row, row] += damping
@@ -120,29 +142,31 @@ def _gauss_newton(
 
 
 @inner
-def _match(
-    image: Bytes, mix: Floats, points: Floats, mapping: Mapping, step: float, rules: Floats
-) -> float:
+def _match(points: Floats, shades: Floats, noise: float) -> float:
     """The mean cosine between the template's gradients and the image's.
 
     Something in front hides outline and inside alike, while a look-alike differs only inside. So
     the inner points count again if they agree less.
     """
-    everywhere = inside = inner_points = 0.0
-    for i in range(len(points)):
-        x, y, dx, dy = _probe(points, i, mapping, rules[SPAN] * step)
-        across = _shade(image, mix, x + dx, y + dy) - _shade(image, mix, x - dx, y - dy)
-        along = _shade(image, mix, x - dy, y + dx) - _shade(image, mix, x + dy, y - dx)
-        cosine = across / np.sqrt(across**2 + along**2 + (rules[NOISE] * points[i, CONTRAST]) ** 2)
-        if points[i, TWO_SIDED]:  # chance alone gives 2 / pi
-            cosine = max(2 * cosine**2 - 1, -0.25)
-        if not (-1.5 <= x <= image.shape[1] + 0.5 and -1.5 <= y <= image.shape[0] + 0.5):
-            cosine = rules[OUTSIDE]
-        everywhere += cosine
-        inside += cosine * points[i, INNER]
-        inner_points += points[i, INNER]
-    everywhere /= len(points)
-    return min(everywhere, (everywhere + inside / max(inner_points, 1.0)) / 2)
+    seen = expected = everywhere = inside = inner_weight = spread(0, np.float32, FLOATS)
+    for group in range(len(points)):
+        seen += abs(_column(shades, group, _BRIGHT) - _column(shades, group, _DARK))
+        expected += _column(points, group, CONTRAST)
+    # A faint object is held to a lower floor of contrast, but not in proportion.
+    floor = noise * np.sqrt(min(max(total(seen) / total(expected), 0.02), 1.0))
+    for group in range(len(points)):
+        across = _column(shades, group, _BRIGHT) - _column(shades, group, _DARK)
+        along = _column(shades, group, _AHEAD) - _column(shades, group, _BEHIND)
+        least = _column(points, group, CONTRAST) * floor
+        cosine = across * np.hypot(1, noise) / sqrt(across * across + along * along + least * least)
+        unsigned = maximum(cosine * cosine * 2 - 1, -0.25)  # so that chance still gives about 0
+        cosine = where(_column(points, group, TWO_SIDED) > 0, unsigned, cosine)
+        emphasis, is_inner = _column(points, group, EMPHASIS), _column(points, group, INNER)
+        everywhere += cosine * emphasis
+        inside += cosine * emphasis * is_inner
+        inner_weight += emphasis * is_inner
+    overall = total(everywhere)
+    return min(overall, (overall + total(inside) / max(total(inner_weight), 1e-6)) / 2)
 
 
 @kernel
@@ -157,34 +181,32 @@ def align(
     """Move each candidate onto the template's edges, coarse to fine, and set its `match`.
 
     Args:
-        edges: the (n, 9) points; where each level's begin, and the last ends; the (levels, 4)
+        edges: the (groups, 10, lanes) points; each level's first group, and the end;
+            the (levels, 4)
             levels; and the (3,) weights that mix colours into one shade.
         sides: the template's width and height.
         sizes: no candidate grows or shrinks out of this range.
     """
     (all_points, starts, levels, mix), system = edges, empty((4, 5), np.float64)
     size, radius = np.sqrt(sides[0] * sides[1]), np.hypot(sides[0], sides[1]) / 2
+    shades = empty((len(all_points), _BEHIND + 1, FLOATS), np.float32)
     for n in range(len(rows)):
         row = rows[n]
         scale = min(max(np.sqrt(row["width"] * row["height"]), sizes[0]), sizes[1]) / size
         row["width"], row["height"] = sides[0] * scale, sides[1] * scale
-        matched = weights = 0.0
+        matched = weights = cut = 0.0
         for level in range(len(levels)):
             step, points = levels[level, STEP], all_points[starts[level] : starts[level + 1]]
-            if level and step * scale < 0.7:  # finer than the image
-                break
+            # No level is used that is finer than the image.
+            is_last = level + 1 == len(levels) or levels[level + 1, STEP] * scale < 0.7
+            span = rules[SPAN] * step
             image, shrink = octave_for(octaves, step * scale, 1.45)
             for _ in range(int(levels[level, ITERATIONS])):
-                _gauss_newton(
-                    image,
-                    mix,
-                    points,
-                    _mapping(rows, n, scale, shrink),
-                    step,
-                    radius,
-                    rules,
-                    system,
+                outside = _read(
+                    image, mix, points, _mapping(rows, n, scale, shrink), span, _MIDDLE + 1, shades
                 )
+                cut = min(outside / (len(points) * FLOATS * _CLEARLY_CUT), 1.0)
+                _gauss_newton(points, shades, radius, rules[TOLERANCE], system)
                 longest = max(
                     abs(system[0, 4]), abs(system[1, 4]), abs(system[2, 4]), abs(system[3, 4])
                 )
@@ -195,14 +217,19 @@ def align(
                 turn = np.degrees(system[3, 4] * pixels / radius)
                 move(rows, n, across, down, grown / scale, grown / scale, turn)
                 scale = grown
-                if longest < _SETTLED:
+                if longest < _SETTLED[int(is_last)]:
                     break
             if levels[level, WEIGHT]:
-                match = _match(image, mix, points, _mapping(rows, n, scale, shrink), step, rules)
+                _read(
+                    image, mix, points, _mapping(rows, n, scale, shrink), span, _BEHIND + 1, shades
+                )
+                match = _match(points, shades, rules[NOISE])
                 matched, weights = (
                     matched + match * levels[level, WEIGHT],
                     weights + levels[level, WEIGHT],
                 )
                 if match < levels[level, FLOOR]:
                     break
-        row["match"] = matched / max(weights, 1e-9)
+            if is_last:
+                break
+        row["match"] = matched / max(weights, 1e-9) - rules[OUTSIDE] * cut

@@ -35,6 +35,26 @@ def _grey_pair(image: Bytes, at: Ints) -> Ints:
     return gather(image, start) >> (at - start) * 8
 
 
+@inner
+def interpolate(image: Bytes, x: Floats, y: Floats) -> tuple[Ints, Ints, Ints]:
+    """Red, green and blue (or grey three times), each in the low byte of its lanes, between the
+    pixels of an (h, w, c) image. Pixel centres lie at whole x and y, and borders repeat."""
+    rows, columns, colours = image.shape
+    (column, right), (row, lower) = _neighbours(x, columns), _neighbours(y, rows)
+    at, below = (row * columns + column) * colours, columns * colours if rows > 1 else 0
+    if colours == 1:
+        both = _grey_pair(image, at) & 0xFFFF | _grey_pair(image, at + below) * 0x10000
+        both = _mix(both, both >> 8, right)
+        grey = _mix(both, both >> 16, lower)
+        return grey, grey, grey
+    # The right pixel is read from a byte early, so that no read passes the image's end.
+    a, b = gather(image, at), gather(image, at + 2) >> 8
+    c, d = gather(image, at + below), gather(image, at + (below + 2)) >> 8
+    red_blue = _mix(_mix(a, b, right), _mix(c, d, right), lower)
+    green = _mix(_mix(a >> 8, b >> 8, right), _mix(c >> 8, d >> 8, right), lower)
+    return red_blue, green, red_blue >> 16
+
+
 @kernel
 def warp(image: Bytes, frame: Floats, shrink: float, planes: Bytes, height: int) -> None:
     """Fill (c, width, padded height) planes by bilinear interpolation.
@@ -43,27 +63,14 @@ def warp(image: Bytes, frame: Floats, shrink: float, planes: Bytes, height: int)
         image: (h, w, c), smaller by `shrink` than the one that `frame` refers to.
         frame: (6,).
     """
-    rows, columns, colours = image.shape
-    below = columns * colours if rows > 1 else 0
     down_x, down_y = frame[DOWN] * shrink, frame[DOWN + 1] * shrink
     for x in range(planes.shape[1]):
         top_x = (frame[ORIGIN] + (x + 0.5) * frame[ACROSS]) * shrink - 0.5
         top_y = (frame[ORIGIN + 1] + (x + 0.5) * frame[ACROSS + 1]) * shrink - 0.5
         for y in range(0, height, FLOATS):
             steps = ramp() + (y + 0.5)
-            column, right = _neighbours(steps * down_x + top_x, columns)
-            row, lower = _neighbours(steps * down_y + top_y, rows)
-            at = (row * columns + column) * colours
-            if colours == 1:
-                both = _grey_pair(image, at) & 0xFFFF | _grey_pair(image, at + below) * 0x10000
-                both = _mix(both, both >> 8, right)
-                store(planes, (0, x, y), _mix(both, both >> 16, lower))
-                continue
-            # The right pixel is read from a byte early, so that no read passes the image's end.
-            a, b = gather(image, at), gather(image, at + 2) >> 8
-            c, d = gather(image, at + below), gather(image, at + (below + 2)) >> 8
-            red_blue = _mix(_mix(a, b, right), _mix(c, d, right), lower)
-            green = _mix(_mix(a >> 8, b >> 8, right), _mix(c >> 8, d >> 8, right), lower)
-            store(planes, (0, x, y), red_blue)
-            store(planes, (1, x, y), green)
-            store(planes, (2, x, y), red_blue >> 16)
+            red, green, blue = interpolate(image, steps * down_x + top_x, steps * down_y + top_y)
+            store(planes, (0, x, y), red)
+            if len(planes) == 3:
+                store(planes, (1, x, y), green)
+                store(planes, (2, x, y), blue)

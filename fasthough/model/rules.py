@@ -17,6 +17,9 @@ class SearchRules:
         least_areas, least_share: of that budget, what a small image gets, and any one component.
         still_finding: the log odds of a likely object. Lower finds more in crowds, more slowly.
         overrun: a scout goes on to this many times the rank of the last likely object.
+        worth_retrying: the log odds above which a template is also tried the other way round.
+        sure, retries, retry_shift: the best few below these log odds are tried once more on each
+            side, this share of a side away.
         patience: proposals that are always tried beyond the last likely object.
         same_proposal, same_angle: the IoU and the degrees at which two proposals would be refined
             to one place, so that the weaker is dropped.
@@ -31,6 +34,10 @@ class SearchRules:
     least_share: float = 0.55
     still_finding: float = -2.0
     overrun: float = 2.0
+    worth_retrying: float = -6.0
+    sure: float = 3.0
+    retries: int = 2
+    retry_shift: float = 0.1
     patience: int = 10
     same_proposal: float = 0.65
     same_angle: float = 20.0
@@ -41,9 +48,16 @@ class SearchRules:
         require_number("reference_area", self.reference_area, 1, 1e6)
         require_number("overrun", self.overrun, 1, 100)
         require_number("same_angle", self.same_angle, 0, 179)
-        for name in ("proposals", "patience"):
+        for name in ("proposals", "patience", "retries"):
             require_number(name, getattr(self, name), 1, 10_000, whole=True)
-        for name in ("area_power", "least_areas", "least_share", "same_proposal", "same_object"):
+        for name in (
+            "retry_shift",
+            "area_power",
+            "least_areas",
+            "least_share",
+            "same_proposal",
+            "same_object",
+        ):
             require_number(name, getattr(self, name), 0, 1)
 
     def budget(

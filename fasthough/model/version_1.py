@@ -17,12 +17,13 @@ _RULES = {
     "least_areas": 0.75,
     "least_share": 0.55,
     "still_finding": -2.0,
-    "overrun": 1.0,
     "patience": 10,
     "same_proposal": 0.65,
     "same_angle": 0.0,
     "same_object": 0.6,
 }
+# Only scouts and templates read these, and version 1 has neither.
+_UNUSED = {"overrun": 1.0, "worth_retrying": 0.0, "sure": 0.0, "retries": 1, "retry_shift": 0.0}
 _UPRIGHT = {"count": 1, "step": 360.0, "period": 360.0, "between": False, "mirror": False}
 _EDGE_CONTRAST_FLOOR, _HOG_CONTRAST_FLOOR = 15.0, 10.0
 _SAMPLE_RINGS = np.repeat([0, 1, 2], [1, 6, 9])
@@ -43,7 +44,7 @@ def read(tree: Any, arrays: dict[str, Any]) -> Model:
     tree |= {
         "classes": [upgrade.class_model(kind) for kind in tree["classes"]],
         "codebook": tree["codebook"] and upgrade.codebook(tree["codebook"]),
-        "rules": rules | _RULES,
+        "rules": rules | _RULES | _UNUSED,
         "fingerprints": None,
     }
     return version_2.read(tree, arrays)

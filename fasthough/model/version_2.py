@@ -44,8 +44,12 @@ FIELDS: dict[type, dict[str, Any]] = {
         "rules": SearchRules,
         "fingerprints": Maybe(Array),
     },
-    SearchRules: _all(int, "levels_per_octave proposals patience")
-    | _all(float, "reference_area area_power least_areas least_share still_finding overrun")
+    SearchRules: _all(int, "levels_per_octave proposals patience retries")
+    | _all(
+        float,
+        "reference_area area_power least_areas least_share still_finding overrun",
+    )
+    | _all(float, "worth_retrying sure retry_shift")
     | _all(float, "same_proposal same_angle same_object"),
     Codebook: _all(int, "bin_pixels blur_step")
     | _all(float, "contrast_floor min_strength radius falloff gamma reach")

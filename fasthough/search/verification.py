@@ -10,6 +10,7 @@ import numpy as np
 from fasthough.data import candidates
 from fasthough.data.arrays import Candidates
 from fasthough.features.pyramid import Pyramid
+from fasthough.kernels.patches import correct
 from fasthough.model.component import Component
 from fasthough.model.rules import SearchRules
 from fasthough.runtime.profiling import stage
@@ -18,6 +19,7 @@ from fasthough.search.scales import Sizes, check_enlargement, scan_sizes
 from fasthough.search.suppression import suppress
 
 _PATCHES_AT_ONCE, _GLANCES_AT_ONCE = 16, 96  # as many as stay in cache
+_SHIFTS = np.vstack([np.eye(2, 5), -np.eye(2, 5)])  # corrections: right, down, left and up
 
 
 class Verification(NamedTuple):
@@ -44,7 +46,11 @@ class Verification(NamedTuple):
             news = suppress(likely, "votes", rules.same_object)
             deepest = np.count_nonzero(proposals["votes"] >= news["votes"].min(initial=np.inf))
             done, due = due, math.ceil(deepest * rules.overrun)
-        return found
+        return (
+            candidates.join([found, self._second_tries(found)])
+            if self.component.template
+            else found
+        )
 
     def shortlist(self, proposals: Candidates, known: Candidates) -> Candidates:
         """The proposals that the scout passes: corrected, best first, and not known already."""
@@ -70,6 +76,22 @@ class Verification(NamedTuple):
             map_threads(scan, scan_sizes(pyramid, self.sizes, stride), self.workers)
         )
         rows["log_odds"] = self.component.scoring.log_odds(rows)
+        return rows
+
+    def _second_tries(self, found: Candidates) -> Candidates:
+        """A match is a local maximum. The votes often cannot tell an object from itself half a turn
+        round; and a near miss may be one period off, in a pattern that repeats."""
+        rules, turns = self.rules, self.component.orientations
+        tries = found.compress(found["log_odds"] > rules.worth_retrying)
+        near_misses = candidates.best_first(
+            tries.compress(tries["log_odds"] < rules.sure), "log_odds", rules.retries
+        )
+        shifted = near_misses.repeat(len(_SHIFTS))
+        correct(shifted, np.tile(_SHIFTS * rules.retry_shift, (len(near_misses), 1)))
+        tries["angle"] += 180
+        allowed = turns.apart(tries["angle"], tries["mirrored"]).min(axis=1) <= turns.step
+        rows = candidates.join([tries.compress(allowed), shifted])
+        self._in_batches(self._score, rows, _PATCHES_AT_ONCE)
         return rows
 
     def _verify(self, proposals: Candidates, first: int) -> Candidates:

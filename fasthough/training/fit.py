@@ -4,6 +4,7 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
@@ -31,7 +32,7 @@ from fasthough.training.plans.plan import Plan
 from fasthough.training.plans.planner import Planner
 from fasthough.training.progress import Progress, Tick, map_in_steps
 from fasthough.training.templates import with_templates
-from fasthough.training.tuning import Grading, Staging
+from fasthough.training.tuning import Grading, Staging, Tracing
 from fasthough.training.votes.footprints import Layout
 from fasthough.training.votes.vocabulary import learn_codebook
 
@@ -116,6 +117,8 @@ def _share(
 ) -> list[Shared]:
     """The codebook, and for each class its scenes' words, found once for all plans and rounds."""
     rules = SearchRules(recipe.voting.levels_per_octave, recipe.voting.proposals)
+    if recipe.templates:
+        rules = replace(rules, same_proposal=Tracing.same_proposal)
     if not recipe.method:
         return [Shared(None, [[] for _ in own], rules) for own in scenes]
     tasks = [

@@ -46,11 +46,12 @@ class Staging:
 
     most_boxes = 5  # a class with more has no need of them
     whole_crop = 0.7  # the share of each image that a box fills, if there is no background
-    copies, per_scene = (36, 150), 3  # the least and the most objects, and how many to a scene
+    copies, per_scene = (72, 150), 3  # the least and the most objects, and how many to a scene
     size, margin, room = 56, 0.08, 1.1  # an object's pixels; its margin, and the scene's, in those
     pieces, strangers = 3, 24  # of objects in each scene; objects of other classes in all
+    impostors, impostor_length = 2, (1.7, 2.6)  # in each scene; how much longer than the object
     covered_share = 0.5  # of the scenes, in which a piece lies on top
-    clutter = (0.05, 0.7)  # the background's contrast, as a share of the object's
+    clutter = (0.1, 0.9)  # the background's contrast, as a share of the object's
     contrast = (0.6, 1.15)  # an object's, as a share of its own
 
 
@@ -60,14 +61,17 @@ class Tracing:
     most_pictures = 4  # of a class; more are examples of a kind, which no one picture matches
     coarsest_size, coarsest_side = 28, 10  # pixels, at the first level
     matched_size = 130  # finer levels only place the object: their detail differs between copies
-    points, finest_points, least_points = 160, 600, 12
-    least_contrast, least_slope = 0.25, 0.08  # of a point: against the clearest, and in balance
+    points, finest_points = 160, 608
+    least_contrast, least_slope = 0.4, 0.08  # of a point: against the clearest, and in balance
+    faintest = 0.3  # the clearest print in the middle counts as at least this of any edge
+    same_proposal = 0.8  # IoU; above the usual, as a pattern may repeat within a picture
     inner_share = 0.35
+    rarity, direction_sharpness = 1.0, 4.0  # how far rare directions are emphasised
     iterations = (8, 4)  # at the first level, and at the others
-    span, tolerance, noise, outside = 1.5, 0.6, 0.15, -2.0  # see `kernels.align`
+    span, tolerance, noise, outside = 1.5, 0.6, 0.4, 0.55  # see `kernels.align`
     least_match = 0.3  # to go on to a finer level
     # The log odds are a share of the verifier's, and so much for a match above the even one.
-    verifier_share, per_match, even_match = 0.3, 20.0, 0.62
+    verifier_share, per_match, even_match = 0.5, 20.0, 0.68
     max_iou, max_inside = 0.5, 0.9  # nothing shows how objects overlap, so they may
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from fasthough.data.arrays import Candidates, Floats, Ints
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels import align
+from fasthough.kernels.simd import FLOATS
 from fasthough.runtime.checks import ANY, Checked, own_array, require, require_number
 from fasthough.runtime.profiling import stage
 
@@ -19,8 +20,8 @@ class Template(Checked):
 
     Attributes:
         width, height: of the picture, in its pixels.
-        points: (n, 9) those of all levels.
-        starts: (levels + 1,) where each level's points begin.
+        points: (groups, 10, 16) those of all levels, a point to a lane.
+        starts: (levels + 1,) where each level's groups begin.
         levels, rules: (levels, 4) and (4,).
         mix: (3,) how red, green and blue add up to the shade that is read.
     """
@@ -36,7 +37,7 @@ class Template(Checked):
     def __post_init__(self) -> None:
         require_number("a template's width", self.width, 1, 1e6)
         require_number("a template's height", self.height, 1, 1e6)
-        own_array(self, "points", np.float32, (ANY, align.INNER + 1), 1e6)
+        own_array(self, "points", np.float32, (ANY, align.INNER + 1, FLOATS), 1e6)
         own_array(self, "levels", np.float64, (range(1, MAX_LEVELS + 1), align.FLOOR + 1), 1e6)
         own_array(self, "starts", np.int64, (len(self.levels) + 1,))
         own_array(self, "rules", np.float64, (align.OUTSIDE + 1,), 100)

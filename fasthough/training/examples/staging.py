@@ -129,6 +129,8 @@ class _Stage:
         rng, poses = self.rng, self._scatter()
         for _ in range(Staging.pieces):
             self._paste_anywhere(_piece(self.cast[rng.integers(len(self.cast))], rng), 1.5)
+        for _ in range(Staging.impostors):
+            self._paste_anywhere(_impostor(self.cast[rng.integers(len(self.cast))], rng), 1.15)
         for number in rng.permutation(len(strangers))[:2]:
             self._paste_anywhere(strangers[number], 1.0)
         for number, (one, pose) in enumerate(zip(self.cast, poses, strict=True)):
@@ -190,6 +192,16 @@ def _piece(one: _Cutout, rng: np.random.Generator) -> _Cutout:
     direction = rng.uniform(0, 2 * np.pi)
     beyond = np.cos(direction) * x + np.sin(direction) * y[:, None] - rng.uniform(0.1, 0.4)
     return one._replace(figure=one.figure * np.clip(8 * beyond, 0, 1))
+
+
+def _impostor(one: _Cutout, rng: np.random.Generator) -> _Cutout:
+    """Something much longer, of the same stuff: its middle is repeated."""
+    axis = int(one.sides[0] * rng.uniform(0.8, 1.25) > one.sides[1])
+    length = one.figure.shape[axis]
+    first, last = round(0.3 * length), round(0.7 * length)
+    extra = round(length * (rng.uniform(*Staging.impostor_length) - 1))
+    order = np.r_[:first, np.resize(np.arange(first, last), last - first + extra), last:length]
+    return one._replace(pixels=one.pixels.take(order, axis), figure=one.figure.take(order, axis))
 
 
 def _ground_apart_from(colour: Floats, rng: np.random.Generator) -> Floats:

@@ -4,8 +4,9 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from fasthough.data.arrays import Bytes, Floats
+from fasthough.data.arrays import Bytes, Floats, Mask
 from fasthough.kernels import align
+from fasthough.kernels.simd import FLOATS
 from fasthough.training.tuning import Tracing
 from fasthough.verify.template import Template
 
@@ -29,10 +30,10 @@ def trace_template(pixels: Bytes, mask: Bytes | None) -> Template | None:
         points = _trace_level(
             shades, mask, step, Tracing.finest_points if is_finest else Tracing.points
         )
-        if len(points) >= Tracing.least_points:
+        if len(points):
             counts = not levels or size / step <= Tracing.matched_size
             iterations = Tracing.iterations[bool(levels)]
-            traced.append(points)
+            traced.append(points.reshape(-1, FLOATS, align.INNER + 1).swapaxes(1, 2))
             levels.append((step, counts, iterations, Tracing.least_match))
     if not levels:
         return None
@@ -55,7 +56,7 @@ def _clearest_mix(pixels: Bytes) -> Floats:
 
 
 def _trace_level(shades: Floats, mask: Bytes | None, step: float, most: int) -> Floats:
-    """(n, 9) the crests of the clearer edges, in the picture made `step` times smaller."""
+    """(n, 10) the crests of the clearer edges, in the picture made `step` times smaller."""
     level = _shrunk(shades, step)
     down, across = (
         ndimage.gaussian_filter(level, 0.7, order, mode="nearest") for order in ((1, 0), (0, 1))
@@ -81,22 +82,53 @@ def _trace_level(shades: Floats, mask: Bytes | None, step: float, most: int) -> 
     )
     usable = (strength[y, x] >= np.maximum(read(strength, -1), read(strength, 1))) & (room >= -0.5)
     usable &= (slope > Tracing.least_slope) & (slope < 1.5) & (abs(at_rest) < 0.5) & (contrast > 2)
-    if not usable.any():
+    if usable.sum() < FLOATS:
         return np.empty((0, align.INNER + 1))
-    usable &= contrast >= Tracing.least_contrast * np.quantile(contrast[usable], 0.95)
+    centred = (np.column_stack([x, y]) + 0.5) * step - np.divide(shades.shape[::-1], 2)
+    is_central = (abs(centred) < np.divide(shades.shape[::-1], 4)).all(axis=1)
+    usable = _clearest(contrast, usable, is_central)
     cover = None if mask is None else _shrunk(mask.astype(np.float32), step)
     two_sided = (
         np.zeros(len(x))
         if cover is None
         else np.minimum(*(read(cover, side * Tracing.span) for side in (-1, 1))) < 200
     )
-    centred = (np.column_stack([x, y]) + 0.5) * step - np.divide(shades.shape[::-1], 2)
-    columns = [centred, normal_x, normal_y, at_rest, slope, contrast, two_sided, np.zeros(len(x))]
+    columns = [
+        centred,
+        normal_x,
+        normal_y,
+        at_rest,
+        slope,
+        contrast,
+        two_sided,
+        np.zeros((len(x), 2)),
+    ]
     points = np.column_stack(columns)[usable]
-    points = points[np.linspace(0, len(points) - 1, min(most, len(points))).astype(int)]
+    points = points[
+        np.linspace(0, len(points) - 1, max(min(most, len(points)) // FLOATS, 1) * FLOATS).astype(
+            int
+        )
+    ]
     depth = abs(points[:, : align.NORMAL_X] / shades.shape[::-1]).max(axis=1)
     points[:, align.INNER] = depth <= np.quantile(depth, Tracing.inner_share)
+    # Edges that run a rare way, such as the ends of a rod, tell the object from a part of another.
+    normals = points[:, align.NORMAL_X : align.BALANCE]
+    rarity = (
+        np.exp(Tracing.direction_sharpness * (normals @ normals.T - 1)).sum(axis=1)
+        ** -Tracing.rarity
+    )
+    points[:, align.EMPHASIS] = rarity / rarity.sum()
     return points
+
+
+def _clearest(contrast: Floats, usable: Mask, is_central: Mask) -> Mask:
+    """Faint print in the middle counts too, however bold the outline around it."""
+    overall = np.quantile(contrast[usable], 0.95)
+    central = (
+        np.quantile(contrast[usable & is_central], 0.95) if (usable & is_central).any() else overall
+    )
+    clear = np.where(is_central, np.clip(central, Tracing.faintest * overall, overall), overall)
+    return usable & (contrast >= Tracing.least_contrast * clear)
 
 
 def _shrunk(values: Floats, step: float) -> Floats:
