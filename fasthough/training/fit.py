@@ -126,7 +126,8 @@ def _share(
         for planner, own in zip(planners, scenes, strict=True)
     ]
     with stage("codebook"):
-        codebook = learn_codebook([own[-1] for own in tasks], recipe, rng)
+        favourites = [min(own, key=lambda task: task.plan.handicap) for own in tasks]
+        codebook = learn_codebook(favourites, recipe, rng)
     wanted: dict[int, tuple[Scene, set[Target]]] = {}
     for task in (task for own in tasks for task in own):
         targets = {
