@@ -37,9 +37,9 @@ X, Y, NORMAL_X, NORMAL_Y, BALANCE, SLOPE, CONTRAST, TWO_SIDED, EMPHASIS, INNER =
 # take at most; and the match that a candidate needs there to go on.
 STEP, WEIGHT, ITERATIONS, FLOOR = range(4)
 # The entries of `rules`: how far out the outer values are read, in a level's pixels; the distance
-# at which an edge has half its say; the share of a point's contrast that is taken for noise; and
-# how much less an object matches that the image's border cuts.
-SPAN, TOLERANCE, NOISE, OUTSIDE = range(4)
+# at which an edge has half its say; the share of a point's contrast that is taken for noise;
+# how much less an object matches that the image's border cuts; and what dissent costs.
+SPAN, TOLERANCE, NOISE, OUTSIDE, DISSENT = range(5)
 # Where the image is read around each point: steps along its normal, and along its edge.
 _DARK, _BRIGHT, _MIDDLE, _AHEAD, _BEHIND = range(5)
 _PLACES = ((-1, 0), (1, 0), (0, 0), (0, 1), (0, -1))
@@ -142,13 +142,14 @@ def _gauss_newton(
 
 
 @inner
-def _match(points: Floats, shades: Floats, noise: float) -> float:
-    """The mean cosine between the template's gradients and the image's.
+def _match(points: Floats, shades: Floats, noise: float) -> tuple[float, float]:
+    """The mean cosine between the template's gradients and the image's, and the dissent.
 
-    Something in front hides outline and inside alike, while a look-alike differs only inside. So
-    the inner points count again if they agree less.
+    Something in front hides outline and inside alike, and mostly shows no edge of its own there.
+    A look-alike differs only inside, and by edges that run another way. So the inner points count
+    again if they agree less; and the dissent is how much of their gradient is off the normal.
     """
-    seen = expected = everywhere = inside = inner_weight = spread(0, np.float32, FLOATS)
+    seen = expected = everywhere = inside = contrary = inner_weight = spread(0, np.float32, FLOATS)
     for group in range(len(points)):
         seen += abs(_column(shades, group, _BRIGHT) - _column(shades, group, _DARK))
         expected += _column(points, group, CONTRAST)
@@ -157,16 +158,20 @@ def _match(points: Floats, shades: Floats, noise: float) -> float:
     for group in range(len(points)):
         across = _column(shades, group, _BRIGHT) - _column(shades, group, _DARK)
         along = _column(shades, group, _AHEAD) - _column(shades, group, _BEHIND)
-        least = _column(points, group, CONTRAST) * floor
-        cosine = across * np.hypot(1, noise) / sqrt(across * across + along * along + least * least)
+        squared, least = across * across + along * along, _column(points, group, CONTRAST) * floor
+        gain = np.hypot(1, noise) / sqrt(squared + least * least)  # the template itself scores 1
+        cosine, is_two_sided = across * gain, _column(points, group, TWO_SIDED) > 0
+        astray = where(is_two_sided, spread(0, np.float32, FLOATS), sqrt(squared) * gain - cosine)
         unsigned = maximum(cosine * cosine * 2 - 1, -0.25)  # so that chance still gives about 0
-        cosine = where(_column(points, group, TWO_SIDED) > 0, unsigned, cosine)
-        emphasis, is_inner = _column(points, group, EMPHASIS), _column(points, group, INNER)
+        cosine = where(is_two_sided, unsigned, cosine)
+        emphasis = _column(points, group, EMPHASIS)
+        inner_emphasis = emphasis * _column(points, group, INNER)
         everywhere += cosine * emphasis
-        inside += cosine * emphasis * is_inner
-        inner_weight += emphasis * is_inner
-    overall = total(everywhere)
-    return min(overall, (overall + total(inside) / max(total(inner_weight), 1e-6)) / 2)
+        inside += cosine * inner_emphasis
+        contrary += astray * inner_emphasis
+        inner_weight += inner_emphasis
+    overall, share = total(everywhere), max(total(inner_weight), 1e-6)
+    return min(overall, (overall + total(inside) / share) / 2), total(contrary) / share
 
 
 @kernel
@@ -194,7 +199,7 @@ def align(
         row = rows[n]
         scale = min(max(np.sqrt(row["width"] * row["height"]), sizes[0]), sizes[1]) / size
         row["width"], row["height"] = sides[0] * scale, sides[1] * scale
-        matched = weights = cut = 0.0
+        matched = weights = cut = dissent = 0.0
         for level in range(len(levels)):
             step, points = levels[level, STEP], all_points[starts[level] : starts[level + 1]]
             # No level is used that is finer than the image.
@@ -223,7 +228,7 @@ def align(
                 _read(
                     image, mix, points, _mapping(rows, n, scale, shrink), span, _BEHIND + 1, shades
                 )
-                match = _match(points, shades, rules[NOISE])
+                match, dissent = _match(points, shades, rules[NOISE])
                 matched, weights = (
                     matched + match * levels[level, WEIGHT],
                     weights + levels[level, WEIGHT],
@@ -232,4 +237,5 @@ def align(
                     break
             if is_last:
                 break
-        row["match"] = matched / max(weights, 1e-9) - rules[OUTSIDE] * cut
+        row["match"] = matched / max(weights, 1e-9)
+        row["match"] -= rules[OUTSIDE] * cut + rules[DISSENT] * dissent

@@ -17,7 +17,8 @@ class SearchRules:
         least_areas, least_share: of that budget, what a small image gets, and any one component.
         still_finding: the log odds of a likely object. Lower finds more in crowds, more slowly.
         overrun: a scout goes on to this many times the rank of the last likely object.
-        worth_retrying: the log odds above which a template is also tried the other way round.
+        worth_retrying: a template with these log odds, or one that the verifier accepts, is also
+            tried the other way round.
         sure, retries, retry_shift: the best few below these log odds are tried once more on each
             side, this share of a side away.
         patience: proposals that are always tried beyond the last likely object.

@@ -82,7 +82,7 @@ class Verification(NamedTuple):
         """A match is a local maximum. The votes often cannot tell an object from itself half a turn
         round; and a near miss may be one period off, in a pattern that repeats."""
         rules, turns = self.rules, self.component.orientations
-        tries = found.compress(found["log_odds"] > rules.worth_retrying)
+        tries = found.compress((found["log_odds"] > rules.worth_retrying) | (found["verifier"] > 0))
         near_misses = candidates.best_first(
             tries.compress(tries["log_odds"] < rules.sure), "log_odds", rules.retries
         )

@@ -69,6 +69,8 @@ class Tracing:
     rarity, direction_sharpness = 1.0, 4.0  # how far rare directions are emphasised
     iterations = (8, 4)  # at the first level, and at the others
     span, tolerance, noise, outside = 1.5, 0.6, 0.4, 0.55  # see `kernels.align`
+    # A picture without noise is a graphic, whose print recurs exactly or is another's.
+    graphic_noise, graphic_dissent, photographic_dissent = 0.5, 3.0, 0.0
     least_match = 0.3  # to go on to a finer level
     # The log odds are a share of the verifier's, and so much for a match above the even one.
     verifier_share, per_match, even_match = 0.5, 20.0, 0.68

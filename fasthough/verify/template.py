@@ -22,7 +22,7 @@ class Template(Checked):
         width, height: of the picture, in its pixels.
         points: (groups, 10, 16) those of all levels, a point to a lane.
         starts: (levels + 1,) where each level's groups begin.
-        levels, rules: (levels, 4) and (4,).
+        levels, rules: (levels, 4) and (5,).
         mix: (3,) how red, green and blue add up to the shade that is read.
     """
 
@@ -40,7 +40,7 @@ class Template(Checked):
         own_array(self, "points", np.float32, (ANY, align.INNER + 1, FLOATS), 1e6)
         own_array(self, "levels", np.float64, (range(1, MAX_LEVELS + 1), align.FLOOR + 1), 1e6)
         own_array(self, "starts", np.int64, (len(self.levels) + 1,))
-        own_array(self, "rules", np.float64, (align.OUTSIDE + 1,), 100)
+        own_array(self, "rules", np.float64, (align.DISSENT + 1,), 100)
         own_array(self, "mix", np.float64, (3,), 100)
         ends, divisors = (
             self.starts[[0, -1]].tolist(),

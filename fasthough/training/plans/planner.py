@@ -15,6 +15,7 @@ from fasthough.training.plans import components
 from fasthough.training.plans.alignment import Aligner, Alignment
 from fasthough.training.plans.likeness import Agreement
 from fasthough.training.plans.plan import Plan
+from fasthough.training.plans.silhouette import USUAL_ROUNDNESS
 from fasthough.training.tuning import Planning, Tracing
 
 
@@ -36,6 +37,8 @@ class Planner:
         self._base = Plan(
             census, recipe, classes, sizes, upright, groups, mirror=self.mirror is True
         )
+        if self.as_given and len(crops) > Tracing.most_pictures:
+            self._base = self._base.but(roundness=USUAL_ROUNDNESS)
         self.first_plans = [self._aligned(plan) for plan in self._rotations()]
         self.aligner.forget()
 

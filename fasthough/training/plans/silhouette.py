@@ -9,7 +9,7 @@ from fasthough.data.arrays import Candidates, Floats, Mask
 from fasthough.training.tuning import Aligning
 
 _ROUNDNESSES = np.linspace(0, 1, 5)
-_USUAL_ROUNDNESS = 0.5
+USUAL_ROUNDNESS = 0.5
 _LOG_ASPECTS = np.arange(0, 3.3, 0.1)
 _AXES = np.arange(0, 180, 2.5)
 _SPREADS = np.linspace(-2.5, 2.5, 11)
@@ -60,7 +60,7 @@ def fit_silhouette(
     costs = np.empty((len(_ROUNDNESSES), len(_LOG_ASPECTS), len(_AXES)))
     for index, roundness in enumerate(_ROUNDNESSES):
         spans = boxes.upright_sides(shapes, turned, roundness)
-        costs[index] = _cost(spans, drawn) + (roundness - _USUAL_ROUNDNESS) ** 2 * 4
+        costs[index] = _cost(spans, drawn) + (roundness - USUAL_ROUNDNESS) ** 2 * 4
     # Where the boxes leave it open, the object is no thinner than it must be.
     costs += _LOG_ASPECTS[:, None] / 2 + (0 if axis_costs is None else axis_costs)
     rounding, aspect, axis = np.unravel_index(costs.argmin(), costs.shape)

@@ -38,7 +38,9 @@ def trace_template(pixels: Bytes, mask: Bytes | None) -> Template | None:
     if not levels:
         return None
     starts = np.cumsum([0, *map(len, traced)])
-    rules = np.array([Tracing.span, Tracing.tolerance, Tracing.noise, Tracing.outside])
+    is_graphic = np.median(abs(ndimage.laplace(shades))) < Tracing.graphic_noise
+    dissent = Tracing.graphic_dissent if is_graphic else Tracing.photographic_dissent
+    rules = np.array([Tracing.span, Tracing.tolerance, Tracing.noise, Tracing.outside, dissent])
     return Template(width, height, np.vstack(traced), starts, np.array(levels), rules, mix)
 
 
