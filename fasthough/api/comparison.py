@@ -54,9 +54,9 @@ class Comparison:
     @property
     def opponent(self) -> Contender:
         """The sliding window at the coarsest stride within one point of its best AP."""
-        floor = max(one.ap for one in self.sliding) - AP_TOLERANCE
-        accurate = (one for one in self.sliding if one.ap >= floor)
-        return max(accurate, key=lambda one: one.stride or 0)
+        floor = max(rival.ap for rival in self.sliding) - AP_TOLERANCE
+        accurate = (rival for rival in self.sliding if rival.ap >= floor)
+        return max(accurate, key=lambda rival: rival.stride or 0)
 
     @property
     def speedup(self) -> float:
@@ -83,6 +83,19 @@ def compare(
     """Fit every contender on `train`, then score and time them on `test`, held in memory.
 
     The sliding window is fitted afresh at each stride, so it mines the negatives it will meet.
+
+    Example:
+        >>> import numpy as np
+        >>> from PIL import Image
+        >>> from fasthough import Sample
+        >>> from fasthough.cli.scenes import make_scenes
+        >>> samples = []
+        >>> for n, (pixels, xyxy) in enumerate(zip(*make_scenes(12, seed=0, size=(320, 240)))):
+        ...     Image.fromarray(pixels).save(f"{n}.png")
+        ...     samples.append(Sample(f"{n}.png", xyxy, np.full(len(xyxy), "teapot")))
+        >>> race = compare(Dataset(samples[:8]), Dataset(samples[8:]), strides=[0.25], repeats=1)
+        >>> race.opponent.name
+        'sliding window 0.25'
     """
     if not strides or not all(0.01 <= stride <= 1 for stride in strides):
         raise ValueError(f"strides must be from 0.01 to 1, not {list(strides)}")
@@ -111,8 +124,10 @@ def compare(
     tasks = {key: partial(_detect_all, detector, images) for key, detector in detectors.items()}
     times = time_interleaved(tasks, repeats=repeats, warm_up=False, progress=progress)
     two_stage, *sliding = (
-        Contender(key, times[key].per(len(images)), windows[key], ap[key], one.summary_.seconds)
-        for key, one in detectors.items()
+        Contender(
+            key, times[key].per(len(images)), windows[key], ap[key], detector.summary_.seconds
+        )
+        for key, detector in detectors.items()
     )
     return Comparison(two_stage, tuple(sliding), describe_machine())
 

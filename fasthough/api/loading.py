@@ -17,6 +17,13 @@ def load(path: str | os.PathLike[str]) -> Detector | SlidingWindowDetector:
     Raises:
         FileNotFoundError: there is no such file.
         ValueError: it is not a whole, consistent model that this release can read.
+
+    Example:
+        >>> from fasthough.cli.scenes import make_scenes
+        >>> images, boxes = make_scenes(6, seed=0, size=(320, 240))
+        >>> Detector(min_size=40).fit(images, boxes).save("teapots.npz")
+        >>> load("teapots.npz")
+        Detector(min_size=40)
     """
     model, kind, parameters = read_model(path)
     try:

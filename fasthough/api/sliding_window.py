@@ -13,6 +13,12 @@ class SlidingWindowDetector(Estimator):
         stride: the step between windows, as a share of their sides. Sizes step by 1.5 times
             that. It can be changed after fitting.
         min_size, max_size, n_jobs, random_state, verifier_settings: as for `Detector`.
+
+    Example:
+        >>> from fasthough.cli.scenes import make_scenes
+        >>> images, boxes = make_scenes(6, seed=0, size=(320, 240))
+        >>> SlidingWindowDetector(stride=0.25).fit(images, boxes).classes_.tolist()
+        ['object']
     """
 
     def __init__(

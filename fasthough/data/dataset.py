@@ -28,6 +28,10 @@ class Sample:
         image_id: the id that a COCO file gave the image.
         corners: (n, 4, 2) each object's turned rectangle, clockwise on the screen and not cut to
             the image; None where the labels are upright.
+
+    Example:
+        >>> Sample(Path("shelf.jpg"), np.array([[10.0, 20, 50, 90]]), np.array(["jar"])).corners is None
+        True
     """
 
     path: Path
@@ -57,6 +61,10 @@ class Dataset(Sequence[Sample]):
     Attributes:
         notes: what was dropped or changed in reading, a line each, naming the file.
         category_ids: the id that a COCO file gave each class name.
+
+    Example:
+        >>> Dataset([Sample(Path("shelf.jpg"), np.array([[10.0, 20, 50, 90]]), np.array(["jar"]))])
+        Dataset(1 images, 1 boxes, classes=['jar'])
     """
 
     def __init__(

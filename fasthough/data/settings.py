@@ -19,7 +19,7 @@ class VotingSettings:
         words: the codebook's size, a multiple of 4. By default 128, and up to 384 for many classes.
         object_size: the size in pixels that objects are scaled to. Thin classes get more.
         bin_pixels: the side of a voting bin at that scale; even.
-        blur_radius: the reach of a geometric blur descriptor, as a share of `object_size`.
+        blur_radius: the radius of a geometric blur descriptor, as a share of `object_size`.
         aspect_step: the spacing of the log aspect ratios voted for.
         levels_per_octave: pyramid levels for each halving of the image.
         proposals: peaks verified per class in a 640x480 image with objects from 64 pixels. The
@@ -30,6 +30,10 @@ class VotingSettings:
         gamma, reach: equation 7's gamma and t, for distances between unit vectors.
         mixture_components: Gaussians per word, for "prism_gmm".
         mixture_dropping: the share of them, weakest first, that "prism_gmm" discards.
+
+    Example:
+        >>> VotingSettings(words=400, soft_detection=True).words
+        400
     """
 
     words: int | None = None
@@ -74,6 +78,10 @@ class VerifierSettings:
             signed gradients and colour join them, and the votes' score is added.
         exact: keep the support vectors, and give each final box its exact kernel score.
         c: the SVM's C.
+
+    Example:
+        >>> VerifierSettings(plain=True).exact
+        False
     """
 
     plain: bool = False

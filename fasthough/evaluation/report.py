@@ -30,6 +30,11 @@ class Evaluation:
         curves: by class name.
         wrong: by class name, the detections that match nothing.
         objects: by class name, the true boxes with the score each was found at (NaN if never).
+
+    Example:
+        >>> found = Detections([[0, 0, 10, 10], [20, 0, 30, 10]], [0.9, 0.6], ["cup", "cup"])
+        >>> evaluate([found], [[[0, 0, 10, 11]]]).false_alarms("object").scores
+        array([0.6])
     """
 
     curves: dict[str, Curve]
@@ -98,11 +103,11 @@ def evaluate(
     per_image, classes = list(detections), None if classes is None else list(classes)
     if len(per_image) != len(dataset):
         raise ValueError(f"got detections for {len(per_image)} images and truth for {len(dataset)}")
-    samples = [one if hasattr(one, "xyxy") else _Unlabelled(one) for one in dataset]
+    samples = [truth if hasattr(truth, "xyxy") else _Unlabelled(truth) for truth in dataset]
     truth, true_labels = _gather(samples, "xyxy", "labels", DEFAULT_LABEL)
     regions, region_labels = _gather(samples, "ignore", "ignore_labels", "")
     found, labels = _gather(per_image, "xyxy", "labels", DEFAULT_LABEL)
-    scores = np.concatenate([np.empty(0), *(one.scores for one in per_image)])
+    scores = np.concatenate([np.empty(0), *(detected.scores for detected in per_image)])
     if len(scores) != len(found) or np.isnan(scores).any():
         raise ValueError("every detection needs one score, which is not NaN")
     if all(isinstance(sample, _Unlabelled) for sample in samples):

@@ -136,7 +136,10 @@ def list_files(
 
     def walk(parent: Path, above: tuple[Path, ...]) -> Iterator[Path]:
         real = parent.resolve()
-        if real in above or len(above) > max_depth or not os.access(parent, os.R_OK | os.X_OK):
+        if real in above or len(above) > max_depth:
+            return
+        if not os.access(parent, os.R_OK | os.X_OK):
+            _log.warning("%s: passed over, as this folder may not be read", parent)
             return
         for entry in sorted(os.scandir(parent), key=lambda entry: entry.name):
             path = parent / entry.name

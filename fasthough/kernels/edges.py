@@ -119,8 +119,8 @@ def oriented_edges(
     """
     (width, height), (spacing, step, least, floor) = cells, sampling
     maps = orient(planes, width, height)
-    for source, reach in ((STRENGTH, 1), (SPARE, 2)):  # into SPARE, then into CONTRAST
-        smooth(maps, source, source + 1, np.int64(1), height, reach * step)
+    for source, spacing_factor in ((STRENGTH, 1), (SPARE, 2)):  # into SPARE, then into CONTRAST
+        smooth(maps, source, source + 1, np.int64(1), height, spacing_factor * step)
     normalise(maps, floor)
     for source in range(0, BLURS * ORIENTATIONS, ORIENTATIONS):
         smooth(maps, source, source + ORIENTATIONS, np.int64(ORIENTATIONS), height, step)

@@ -178,7 +178,15 @@ _COMPILING = _Compiling()
 
 @contextmanager
 def profile() -> Iterator[Profile]:
-    """Record every stage that runs in this process, on any thread, while the context is open."""
+    """Record every stage that runs in this process, on any thread, while the context is open.
+
+    Example:
+        >>> import fasthough
+        >>> with profile() as stages:
+        ...     fasthough.warmup()
+        >>> stages.counts["edge points"] > 0
+        True
+    """
     global _active
     recording = Profile()
     with _switch:

@@ -117,7 +117,9 @@ class Search:
         codebook = self.model.codebook
         if not codebook:
             return [candidates.join([]) for _ in self.model.classes]
-        tiles = self._tiles(pyramid) if described is None else [one.tile for one in described]
+        tiles = (
+            self._tiles(pyramid) if described is None else [features.tile for features in described]
+        )
         peaks: dict[_Part, dict[int, Candidates]] = {part: {} for part in self._parts}
 
         def find_peaks(number: int) -> None:

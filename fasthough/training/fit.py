@@ -57,13 +57,15 @@ def fit_model(
         outcomes = _learn_classes(planners, scenes, shared, rng, report)
         with stage("calibrate"):
             calibrations = calibrate(
-                [one.held_out for one in outcomes], shared[0].rules.same_object
+                [outcome.held_out for outcome in outcomes], shared[0].rules.same_object
             )
     models = tuple(map(recalibrated, (outcome.model for outcome in outcomes), calibrations))
     if recipe.templates:
         models = tuple(with_templates(kind, sample.crops[kind.name], examples) for kind in models)
     grades = {
-        kind.name: one.grade for kind, one in zip(models, calibrations, strict=True) if one.grade
+        kind.name: calibrated.grade
+        for kind, calibrated in zip(models, calibrations, strict=True)
+        if calibrated.grade
     }
     summary = Summary(
         images=sample.images,
@@ -199,6 +201,6 @@ def _failure(name: str, grade: Grade) -> str:
 
 
 def _fingerprints(examples: Sequence[Example]) -> Ints | None:
-    paths = [one.image for one in examples if isinstance(one.image, str | os.PathLike)]
+    paths = [example.image for example in examples if isinstance(example.image, str | os.PathLike)]
     readable = (path for path in paths if os.path.isfile(path) and os.access(path, os.R_OK))  # noqa: PTH113
     return np.unique(np.fromiter(map(fingerprint, readable), np.uint32)) if paths else None

@@ -47,6 +47,7 @@ class Staging:
     most_boxes = 5  # a class with more has no need of them
     whole_crop = 0.7  # the share of each image that a box fills, if there is no background
     copies, per_scene = (72, 150), 3  # the least and the most objects, and how many to a scene
+    copies_each = 40  # of each object, within those bounds
     size, margin, room = 56, 0.08, 1.1  # an object's pixels; its margin, and the scene's, in those
     pieces, strangers = 3, 24  # of objects in each scene; objects of other classes in all
     impostors, impostor_length = 2, (1.7, 2.6)  # in each scene; how much longer than the object

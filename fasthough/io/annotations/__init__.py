@@ -41,6 +41,14 @@ def load_dataset(
     Raises:
         FileNotFoundError: the path, or an image that the annotations name, is missing.
         ValueError: the annotations are damaged or ambiguous, or have no such split or class.
+
+    Example:
+        >>> from pathlib import Path
+        >>> from PIL import Image
+        >>> Image.new("L", (80, 60)).save("shelf.png")
+        >>> _ = Path("boxes.csv").write_text("image,label,x1,y1,x2,y2\\nshelf.png,jar,5,5,30,40")
+        >>> load_dataset("boxes.csv")
+        Dataset(1 images, 1 boxes, classes=['jar'])
     """
     found = survey(path)
     chosen = _select(found.parts, split, path)

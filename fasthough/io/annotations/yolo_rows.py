@@ -149,5 +149,5 @@ class _Pose(NamedTuple):
         return in_image and bool(self.points) and all(map(self.holds, seen))
 
     def holds(self, point: complex) -> bool:
-        offset, reach = point - self.centre, self.sides / 2
-        return abs(offset.real) <= reach.real + _MARGIN and abs(offset.imag) <= reach.imag + _MARGIN
+        offset, half = point - self.centre, self.sides / 2
+        return abs(offset.real) <= half.real + _MARGIN and abs(offset.imag) <= half.imag + _MARGIN

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -9,6 +10,8 @@ from sklearn.datasets import load_sample_images
 
 from fasthough.data.arrays import Floats
 from fasthough.features.pyramid import Pyramid
+
+Item = TypeVar("Item")
 
 
 def backdrop(
@@ -23,9 +26,13 @@ def backdrop(
         pixels = _clutter(side, object_size, rng)
     else:
         choices = photographs or _sample_photographs()
-        pixels = _part_of(choices[rng.integers(len(choices))], side, rng)
+        pixels = _part_of(any_of(choices, rng), side, rng)
     pixels -= pixels.mean(axis=(0, 1))
     return pixels / (pixels.std() + 1)
+
+
+def any_of(choices: Sequence[Item], rng: np.random.Generator) -> Item:
+    return choices[int(rng.integers(len(choices)))]
 
 
 def render(pyramid: Pyramid, frame: Floats, width: int, height: int) -> Floats:

@@ -14,7 +14,7 @@ from fasthough.data import boxes
 from fasthough.data.arrays import Bytes, Floats
 from fasthough.features.pyramid import Pyramid
 from fasthough.search.scales import Sizes
-from fasthough.training.examples.backdrops import backdrop, render
+from fasthough.training.examples.backdrops import any_of, backdrop, render
 from fasthough.training.examples.inputs import Example
 from fasthough.training.examples.sampling import Copy, Crop, Scene
 from fasthough.training.tuning import Staging
@@ -57,7 +57,7 @@ def stage_scenes(
     rng: np.random.Generator,
 ) -> list[Scene]:
     """Scenes for the class `name`, with its objects within `sizes`. The photographs hold none."""
-    count = int(np.clip(len(crops[name]), *Staging.copies))
+    count = int(np.clip(Staging.copies_each * len(crops[name]), *Staging.copies))
     own = {int(n): _cut_out(crops[name][n]) for n in rng.permutation(len(crops[name]))[:count]}
     others = [crop for label, listed in crops.items() if label != name for crop in listed[:2]]
     strangers = [_cut_out(others[n]) for n in rng.permutation(len(others))[: Staging.strangers]]
@@ -111,7 +111,7 @@ class _Stage:
         self, cast: Sequence[_Cutout], photographs: Sequence[Pyramid], rng: np.random.Generator
     ) -> None:
         self.cast, self.rng = cast, rng
-        self.length = max(float(np.hypot(*one.sides)) for one in cast)
+        self.length = max(float(np.hypot(*cutout.sides)) for cutout in cast)
         self.side = round(self.length + Staging.room * np.sqrt(self.length * Staging.size))
         first = cast[0]
         solid = first.pixels[first.figure >= first.figure.max() / 2]
@@ -128,13 +128,15 @@ class _Stage:
         """Paste everything. Returns the centre and the turn of each of the cast."""
         rng, poses = self.rng, self._scatter()
         for _ in range(Staging.pieces):
-            self._paste_anywhere(_piece(self.cast[rng.integers(len(self.cast))], rng), 1.5)
+            self._paste_anywhere(_piece(any_of(self.cast, rng), rng), 1.5)
         for _ in range(Staging.impostors):
-            self._paste_anywhere(_impostor(self.cast[rng.integers(len(self.cast))], rng), 1.15)
+            self._paste_anywhere(_impostor(any_of(self.cast, rng), rng), 1.15)
         for number in rng.permutation(len(strangers))[:2]:
             self._paste_anywhere(strangers[number], 1.0)
-        for number, (one, pose) in enumerate(zip(self.cast, poses, strict=True)):
-            self._paste(one, one.patch if number == 0 or rng.random() < 0.3 else one.figure, *pose)
+        for number, (cutout, pose) in enumerate(zip(self.cast, poses, strict=True)):
+            self._paste(
+                cutout, cutout.patch if number == 0 or rng.random() < 0.3 else cutout.figure, *pose
+            )
         if rng.random() < Staging.covered_share:
             self._paste_anywhere(_piece(self.cast[0], rng), 1.0)
         return poses
@@ -167,15 +169,18 @@ class _Stage:
             most_scale ** self.rng.uniform(-1, 1) * np.exp(2j * np.pi * self.rng.random())
         )
 
-    def _paste_anywhere(self, one: _Cutout, most_scale: float) -> None:
+    def _paste_anywhere(self, cutout: _Cutout, most_scale: float) -> None:
         self._paste(
-            one, one.figure, complex(*self.rng.uniform(0, self.side, 2)), self._turn(most_scale)
+            cutout,
+            cutout.figure,
+            complex(*self.rng.uniform(0, self.side, 2)),
+            self._turn(most_scale),
         )
 
-    def _paste(self, one: _Cutout, opacity: Floats, centre: complex, turn: complex) -> None:
-        pixels = one.pixels
-        if one.ground is not None:
-            pixels = one.ground + (pixels - one.ground) * self.rng.uniform(*Staging.contrast)
+    def _paste(self, cutout: _Cutout, opacity: Floats, centre: complex, turn: complex) -> None:
+        pixels = cutout.pixels
+        if cutout.ground is not None:
+            pixels = cutout.ground + (pixels - cutout.ground) * self.rng.uniform(*Staging.contrast)
         layer = Image.fromarray(_bytes(np.dstack([pixels, 255 * opacity])))
         back = 1 / turn
         corner = complex(*layer.size) / 2 - centre * back
@@ -186,22 +191,23 @@ class _Stage:
         self.canvas.paste(layer, mask=layer)
 
 
-def _piece(one: _Cutout, rng: np.random.Generator) -> _Cutout:
+def _piece(cutout: _Cutout, rng: np.random.Generator) -> _Cutout:
     """What lies beyond a line that passes the object's middle at some distance."""
-    y, x = (np.linspace(-1, 1, length) for length in one.figure.shape)
+    y, x = (np.linspace(-1, 1, length) for length in cutout.figure.shape)
     direction = rng.uniform(0, 2 * np.pi)
     beyond = np.cos(direction) * x + np.sin(direction) * y[:, None] - rng.uniform(0.1, 0.4)
-    return one._replace(figure=one.figure * np.clip(8 * beyond, 0, 1))
+    return cutout._replace(figure=cutout.figure * np.clip(8 * beyond, 0, 1))
 
 
-def _impostor(one: _Cutout, rng: np.random.Generator) -> _Cutout:
+def _impostor(cutout: _Cutout, rng: np.random.Generator) -> _Cutout:
     """Something much longer, of the same stuff: its middle is repeated."""
-    axis = int(one.sides[0] * rng.uniform(0.8, 1.25) > one.sides[1])
-    length = one.figure.shape[axis]
+    axis = int(cutout.sides[0] * rng.uniform(0.8, 1.25) > cutout.sides[1])
+    length = cutout.figure.shape[axis]
     first, last = round(0.3 * length), round(0.7 * length)
     extra = round(length * (rng.uniform(*Staging.impostor_length) - 1))
     order = np.r_[:first, np.resize(np.arange(first, last), last - first + extra), last:length]
-    return one._replace(pixels=one.pixels.take(order, axis), figure=one.figure.take(order, axis))
+    index = (slice(None), order) if axis else (order,)
+    return cutout._replace(pixels=cutout.pixels[index], figure=cutout.figure[index])
 
 
 def _ground_apart_from(colour: Floats, rng: np.random.Generator) -> Floats:

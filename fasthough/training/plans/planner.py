@@ -125,13 +125,17 @@ class Planner:
 
     @property
     def _has_angles(self) -> bool:
-        return self.corners is not None and bool(self._labels_turn or not self.can_tell)
+        """Whether the labels say how objects lie. Upright boxes among turned ones do not."""
+        if self.corners is None:
+            return False
+        is_turned = abs(boxes.angles(self.corners)) > Planning.tilted_degrees
+        return bool(is_turned.mean() >= Planning.least_turned or not self.can_tell)
 
     def _align(self, plan: Plan) -> Alignment:
         aligner = self.aligner
         if not plan.either_way:
             return aligner.by_mirroring()
-        if self.corners is not None and (self._has_angles or plan.by_quarters):
+        if self.corners is not None and self._has_angles:
             return aligner.by_labels(self.corners, plan.mirror)
         if plan.by_quarters:
             return aligner.by_quarter_turns(plan.mirror)

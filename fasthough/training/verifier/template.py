@@ -17,14 +17,11 @@ def trace_template(pixels: Bytes, mask: Bytes | None) -> Template | None:
     """From (h, w, c) pixels and their (h, w) alpha; None if they have too few edges."""
     height, width = pixels.shape[:2]
     mix = _clearest_mix(pixels)
-    shades = (
-        pixels[..., 0].astype(np.float32)
-        if pixels.shape[2] == 1
-        else pixels @ mix.astype(np.float32)
-    )
+    shades = (pixels @ (mix if pixels.shape[2] == 3 else np.ones(1))).astype(np.float32)
     size = np.sqrt(width * height)
     coarsest = max(min(size / Tracing.coarsest_size, min(width, height) / Tracing.coarsest_side), 1)
-    traced, levels = [], []
+    traced: list[Floats] = []
+    levels: list[tuple[float, ...]] = []
     for step in 2.0 ** np.arange(round(np.log2(coarsest)), -1, -1):
         is_finest = step == 1
         points = _trace_level(
@@ -87,7 +84,7 @@ def _trace_level(shades: Floats, mask: Bytes | None, step: float, most: int) -> 
     if usable.sum() < FLOATS:
         return np.empty((0, align.INNER + 1))
     centred = (np.column_stack([x, y]) + 0.5) * step - np.divide(shades.shape[::-1], 2)
-    is_central = (abs(centred) < np.divide(shades.shape[::-1], 4)).all(axis=1)
+    is_central = abs(centred / shades.shape[::-1]).max(axis=1) < 0.25
     usable = _clearest(contrast, usable, is_central)
     cover = None if mask is None else _shrunk(mask.astype(np.float32), step)
     two_sided = (
