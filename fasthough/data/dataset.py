@@ -30,7 +30,8 @@ class Sample:
             the image; None where the labels are upright.
 
     Example:
-        >>> Sample(Path("shelf.jpg"), np.array([[10.0, 20, 50, 90]]), np.array(["jar"])).corners is None
+        >>> sample = Sample(Path("shelf.jpg"), np.array([[10.0, 20, 50, 90]]), np.array(["jar"]))
+        >>> sample.corners is None
         True
     """
 
