@@ -48,7 +48,7 @@ def learn_codebook(tasks: Sequence[Task], recipe: Recipe, rng: np.random.Generat
     sampled = [
         _sample_class(blank, task, max(Words.views // len(tasks), 10), rng) for task in tasks
     ]
-    has_edges = any((part[:, -1] > Words.min_strengths[0]).any() for part in sampled)
+    has_edges = any(_has_edges(blank, task) for task in tasks)
     require(has_edges, "the boxes hold no edges to learn from; are they on the objects?")
     # The faintest class decides what counts as an edge.
     faintest = min(np.quantile(part[:, -1], 1 - Words.edge_share) for part in sampled if len(part))
@@ -62,6 +62,13 @@ def learn_codebook(tasks: Sequence[Task], recipe: Recipe, rng: np.random.Generat
     return dataclasses.replace(
         blank, min_strength=min_strength, projection=projection, offset=offset, words=words
     )
+
+
+def _has_edges(codebook: Codebook, task: Task) -> bool:
+    """Judged on the real objects, since a pasted copy borrows edges from its backdrop."""
+    real = Task(task.plan, task.crops, [scene for scene in task.scenes if not scene.copies])
+    strengths = _sample_class(codebook, real, 20, np.random.default_rng(0))[:, -1]
+    return bool((strengths > Words.min_strengths[0]).any())
 
 
 def _principal_axes(raw: Floats) -> tuple[Floats, Floats]:
