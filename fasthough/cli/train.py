@@ -1,13 +1,15 @@
 """`fasthough train`"""
 
 from collections import Counter
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from fasthough.cli.inputs import TRAINING_SPLITS, data_files, load_split
-from fasthough.cli.options import ALL_CORES, Classes, Data, Force, Jobs, MaxSize, MinSize, Seed
+from fasthough.cli.inputs import TRAINING_SPLITS, data_files, expanded, load_split
+from fasthough.cli.options import ALL_CORES, Classes, Force, Jobs, MaxSize, MinSize, Seed
 from fasthough.cli.outputs import Outputs
 from fasthough.cli.poses import Answer, pose_params
 from fasthough.cli.terminal import MAX_WARNINGS, counted, print_table, progress_bar, say
@@ -15,19 +17,31 @@ from fasthough.cli.terminal import MAX_WARNINGS, counted, print_table, progress_
 if TYPE_CHECKING:
     from fasthough.api.estimator import Estimator
     from fasthough.data.dataset import Dataset
-    from fasthough.data.summary import Choice, Grade
+    from fasthough.data.summary import Choice, Grade, Summary
+    from fasthough.model import ClassModel
 
 
+_SEARCH = ("sizes sought (px)", "threshold")
 _GRADES = ("AP", "precision", "recall")
 
 
 def train(
-    data: Data,
+    data: Annotated[
+        list[Path],
+        Argument(
+            metavar="DATA...",
+            help="An annotation file or a data set's folder. Or templates: pictures that are each "
+            "one object, or a folder of them with a subfolder for each class.",
+        ),
+    ],
     output: Annotated[
         Path, Option("--output", "-o", metavar="MODEL", help="The model file to write.")
     ] = Path("model.npz"),
     split: Annotated[
         str | None, Option(help="The split to learn from; by default the training one.")
+    ] = None,
+    background: Annotated[
+        Path | None, Option(metavar="DIR", help="With templates: photos without the objects.")
     ] = None,
     classes: Classes = None,
     min_size: MinSize = None,
@@ -51,14 +65,12 @@ def train(
     jobs: Jobs = ALL_CORES,
     force: Force = False,
 ) -> None:
-    """Learn a detector from annotated images."""
+    """Learn a detector from annotated images, or from pictures of the objects alone."""
     poses = pose_params(rotation, mirror)
     import fasthough
+    from fasthough.cli import templates
 
-    dataset = load_split(data, split, TRAINING_SPLITS, classes)
-    outputs = Outputs(data_files(data, dataset), force)
-    outputs.reserve_model(output)
-
+    paths = expanded(data)
     detector: Estimator = (
         fasthough.SlidingWindowDetector()
         if sliding_window
@@ -66,11 +78,46 @@ def train(
     )
     detector.set_params(min_size=min_size, max_size=max_size, n_jobs=jobs, random_state=seed)
     detector.set_params(**poses)
+    if templates.are_templates(paths):
+        if split or not isinstance(detector, fasthough.Detector):
+            option = "--split" if split else "--sliding-window"
+            raise ValueError(f"{option} is for annotated images, and these pictures have no labels")
+        photos = templates.find_backgrounds(background)
+        labels = templates.find_templates(paths, classes, photos)
+        inputs = [*paths, *labels, background, *photos]
+        fit = partial(detector.fit_templates, [*labels], [*labels.values()], photos)
+        summarise = partial(_summarise_templates, detector, [*labels], len(photos))
+    else:
+        if len(paths) > 1:
+            raise ValueError("give one data set, or else only pictures and folders of crops")
+        if background:
+            raise ValueError(f"--background is for templates, and {paths[0]} is not one")
+        dataset = load_split(paths[0], split, TRAINING_SPLITS, classes)
+        inputs = [*data_files(paths[0], dataset)]
+        fit, summarise = partial(detector.fit, dataset), partial(_summarise, detector, dataset)
+
+    outputs = Outputs(inputs, force)
+    outputs.reserve_model(output)
     with progress_bar() as progress:
-        detector.fit(dataset, progress=progress)
+        fit(progress=progress)
     outputs.write_model(output, detector.save)
-    _summarise(detector, dataset)
+    summarise()
     say(f"Saved {output} ({output.stat().st_size / 1000:,.0f} kB).")
+
+
+def _summarise_templates(detector: "Estimator", pictures: list[Path], backgrounds: int) -> None:
+    from fasthough.cli.templates import doubt_about_templates
+
+    summary = detector.summary_
+    given = f"{counted(len(pictures), 'template')} and {counted(backgrounds, 'background')}"
+    say(f"Learned from {given}, in {summary.seconds:.1f} s. Each template is one whole object.")
+    print_table(
+        ["class", "templates", *_SEARCH],
+        ([one.name, summary.boxes[one.name], *_search(one)] for one in detector.model_.classes),
+    )
+    _remark(summary, notes=())
+    if doubt := doubt_about_templates(pictures):
+        say(f"Warning: {doubt}")
 
 
 def _summarise(detector: "Estimator", dataset: "Dataset") -> None:
@@ -79,23 +126,30 @@ def _summarise(detector: "Estimator", dataset: "Dataset") -> None:
     boxes = counted(sum(summary.boxes.values()), "box", "boxes")
     say(f"Learned from {boxes} in {counted(summary.images, 'image')}, in {summary.seconds:.1f} s.")
     print_table(
-        ["class", "boxes given", "learned from", "sizes sought (px)", "threshold", *_GRADES],
+        ["class", "boxes given", "learned from", *_SEARCH, *_GRADES],
         (
             [
                 one.name,
                 given[one.name],
                 summary.boxes[one.name],
-                f"{one.min_size:.0f} to {one.max_size:.0f}",
-                f"{one.threshold:.2f}",
+                *_search(one),
                 *_percentages(summary.held_out.get(one.name)),
             ]
             for one in detector.model_.classes
         ),
     )
     say("AP, precision and recall: percentages, on objects held out from training.")
+    _remark(summary, dataset.notes)
+
+
+def _search(kind: "ClassModel") -> list[str]:
+    return [f"{kind.min_size:.0f} to {kind.max_size:.0f}", f"{kind.threshold:.2f}"]
+
+
+def _remark(summary: "Summary", notes: Sequence[str]) -> None:
     for name, choice in summary.choices.items():
         say(f"Searching for {name}: {_in_words(choice)}.")
-    left_out = list(dict.fromkeys([*dataset.notes, *summary.left_out]))
+    left_out = list(dict.fromkeys([*notes, *summary.left_out]))
     say("Left out or changed:" if left_out else "Nothing was left out.")
     for line in left_out[:MAX_WARNINGS]:
         say(f"  {line}")
