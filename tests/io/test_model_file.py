@@ -64,7 +64,7 @@ def test_a_full_disk_leaves_the_old_file_whole(house_detector, path, monkeypatch
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     path.write_bytes(b"old")
-    monkeypatch.setattr(np, "savez", fill_up)
+    monkeypatch.setattr(np, "savez_compressed", fill_up)
     with pytest.raises(OSError, match="No space"):
         house_detector.save(path)
     assert list(path.parent.iterdir()) == [path] and path.read_bytes() == b"old"
@@ -100,11 +100,19 @@ def test_a_truncated_file(house_file, path, share):
     assert_refused(path, "not a usable fasthough model")
 
 
-def test_a_flipped_bit(house_file, arrays, path):
-    damaged = bytearray(house_file.read_bytes())
+def test_a_flipped_bit(arrays, path):
+    np.savez(path, **arrays)  # not compressed, so that the bit is one of a weight
+    damaged = bytearray(path.read_bytes())
     damaged[damaged.index(arrays[WEIGHTS].tobytes())] ^= 1
     path.write_bytes(damaged)
     assert_refused(path, "CRC")
+
+
+def test_a_flipped_bit_in_a_compressed_array(house_file, path):
+    damaged = bytearray(house_file.read_bytes())
+    damaged[damaged.index(f"{WEIGHTS}.npy".encode()) + 500] ^= 1
+    path.write_bytes(damaged)
+    assert_refused(path, "not a usable fasthough model")
 
 
 @pytest.mark.parametrize(

@@ -38,10 +38,13 @@ def test_a_threshold_only_filters(teapot_detector, new_teapots):
 
 
 def test_the_budget_of_proposals_grows_with_the_area():
-    budget = SearchRules(proposals=10, area_power=1.0).budget
-    assert budget(6400 * 4800, 64, 1, 1.0) == 100 * budget(640 * 480, 64, 1, 1.0)
-    assert budget(640 * 480, 32, 1, 1.0) == 4 * budget(640 * 480, 64, 1, 1.0)
-    assert SearchRules(proposals=10, area_power=0.5).budget(6400 * 4800, 64, 1, 1.0) == 100
+    def budget(area, min_size, power, scouted=True):
+        return SearchRules(proposals=10, area_power=power).budget(area, min_size, 1, 1.0, scouted)
+
+    assert budget(6400 * 4800, 64, 1.0) == 100 * budget(640 * 480, 64, 1.0)
+    assert budget(640 * 480, 32, 1.0) == 4 * budget(640 * 480, 64, 1.0)
+    assert budget(6400 * 4800, 64, 0.5) == 100
+    assert budget(6400 * 4800, 64, 0.5, scouted=False) == 1000
 
 
 def test_a_rival_reading_of_an_object_is_demoted():
