@@ -1,7 +1,7 @@
 """`fasthough train`"""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -78,6 +78,7 @@ def train(
     )
     detector.set_params(min_size=min_size, max_size=max_size, n_jobs=jobs, random_state=seed)
     detector.set_params(**poses)
+    fit: Callable[..., object]
     if templates.are_templates(paths):
         if split or not isinstance(detector, fasthough.Detector):
             option = "--split" if split else "--sliding-window"
