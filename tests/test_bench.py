@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from bench import datasets, field, generated, report
+from bench import datasets, field, generated, report, templates
 from fasthough import Detections, load_dataset
 from fasthough.data import boxes
 from fasthough.evaluation.timing import Timing
@@ -155,3 +155,17 @@ def test_mosaics_keep_each_box_on_its_crop(peers):
 def test_a_cached_peer_is_made_once(peers, monkeypatch, tmp_path):
     monkeypatch.setattr(peers, "CACHE", tmp_path / "cache")
     assert [peers.cached("key", lambda n=n: n) for n in (1, 2)] == [1, 1]
+
+
+def test_a_screw_is_hit_once_and_only_from_near_its_centre_and_angle():
+    screw = boxes.corners_of(np.array([[0.0, 0, 100, 20]]))
+    far, near = np.add(screw, (16, 0)), np.add(screw, (14, 0))
+    claims = np.vstack([far, np.roll(screw, 2, axis=1), near, screw])
+    found = Detections(boxes.bounds(claims), [0.9, 0.8, 0.7, 0.6], ["screw"] * 4, claims)
+    assert templates.screw_hits(found, screw).tolist() == [False, False, True, False]
+
+
+def test_the_drawn_court_has_a_courts_lines():
+    lines = templates.court() == 255
+    assert np.flatnonzero(lines[45]).tolist() == [3, 4, 61, 62, 129, 130, 197, 198, 255, 256]
+    assert np.flatnonzero(lines[:, 100]).tolist() == [6, 7, 21, 22, 64, 65, 107, 108, 122, 123]
