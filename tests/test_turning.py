@@ -107,3 +107,11 @@ def test_a_turned_model_survives_a_file_and_a_pickle(
 def test_threads_change_neither_a_turned_model_nor_its_results(flag_detector, new_flags):
     image = np.vstack(new_flags.images)
     assert_same(*(flag_detector(n_jobs=n).detect(image, threshold=0) for n in (None, 3)))
+
+
+def test_a_range_of_angles_lies_around_how_the_labels_stand(houses, new_houses):
+    images, xyxy = houses
+    from_bottom_left = [np.roll(boxes.corners_of(own), 1, axis=1) for own in xyxy]
+    detector = Detector(rotation=20).fit(images, from_bottom_left)
+    tilted = Image.fromarray(new_houses[0][0]).rotate(-12, Image.Resampling.BICUBIC)
+    assert_allclose(detector.detect(tilted).angles, [-78, -78], atol=5)

@@ -24,7 +24,14 @@ _RULES = {
 }
 # Only scouts and templates read these, and version 1 has neither.
 _UNUSED = {"overrun": 1.0, "worth_retrying": 0.0, "sure": 0.0, "retries": 1, "retry_shift": 0.0}
-_UPRIGHT = {"count": 1, "step": 360.0, "period": 360.0, "between": False, "mirror": False}
+_UPRIGHT = {
+    "count": 1,
+    "step": 360.0,
+    "period": 360.0,
+    "between": False,
+    "mirror": False,
+    "middle": 0.0,
+}
 _EDGE_CONTRAST_FLOOR, _HOG_CONTRAST_FLOOR = 15.0, 10.0
 _SAMPLE_RINGS = np.repeat([0, 1, 2], [1, 6, 9])
 _SAMPLE_TURNS = np.r_[0, np.arange(6) / 6, (np.arange(9) + 0.25) / 9]

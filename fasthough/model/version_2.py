@@ -69,7 +69,7 @@ FIELDS: dict[type, dict[str, Any]] = {
     Scoring: _all(float, "per_verifier per_vote offset per_match"),
     VoteTable: {"weights": Array, "poses": Poses} | _all(float, "unit floor least_share"),
     Poses: {"shapes": Array, "orientations": Orientations},
-    Orientations: {"count": int} | _all(float, "step period") | _all(bool, "between mirror"),
+    Orientations: {"count": int} | _all(float, "step period middle") | _all(bool, "between mirror"),
     Mixtures: {"gaussians": Array, "steps": int} | _all(float, "first_step max_growth"),
     Verifier: {
         "hog": PyramidHog,

@@ -83,9 +83,8 @@ class _Searcher:
         search, found = self._mining(component, depth), []
         for number, scene in enumerate(self.task.scenes):
             self.tick()
-            most = search.budget(scene.pyramid, 0, component.orientations.turns) + per_object * len(
-                self.task.truth[number]
-            )
+            budget = search.budget(scene.pyramid, scouted=component.orientations.turns)
+            most = budget + per_object * len(self.task.truth[number])
             found.append(search.vote(scene.pyramid, self.shared.described[number], most)[0])
         return found
 
@@ -203,21 +202,19 @@ def _held_out(searcher: _Searcher, learners: Sequence[_ComponentLearner]) -> Hel
             rows = search.run(task.scenes[scene].pyramid, described[scene]).reported
             rows["component"] = taught[rows["component"]]
             per_scene[scene].append(rows.compress(task.folds(scene, rows) == fold))
-    found = [candidates.join(parts) for parts in per_scene]
-    rows, plan = candidates.join(found), task.plan
-    upright = [
-        candidates.upright_boxes(own, plan.roundness).clip(
-            0, (scene.pyramid.width, scene.pyramid.height) * 2
-        )
-        for own, scene in zip(found, task.scenes, strict=True)
-    ]
-    claims, truth = (
-        ImageBoxes.stack(upright, [outlines(rows)]),
-        ImageBoxes.stack(task.truth, task.true_corners),
-    )
+    return _scored(task, [candidates.join(parts) for parts in per_scene], can_hold_out)
+
+
+def _scored(task: Task, per_scene: list[Candidates], counts_objects: bool) -> HeldOut:
+    rows, plan, upright = candidates.join(per_scene), task.plan, []
+    for own, scene in zip(per_scene, task.scenes, strict=True):
+        image = (scene.pyramid.width, scene.pyramid.height)
+        upright.append(candidates.upright_boxes(own, plan.roundness).clip(0, image * 2))
+    claims = ImageBoxes.stack(upright, [outlines(rows)])
+    truth = ImageBoxes.stack(task.truth, task.true_corners)
     rule: Rule = "oriented" if plan.turns_freely and not plan.is_guessed else "iou"
     right = match(claims, rows["log_odds"], truth, rule) != UNMATCHED
     counted = right | ~covered(claims, ImageBoxes.stack(task.ignored))
     scores = (rows["log_odds"][counted] - PRIOR.offset) / PRIOR.slope
-    objects = can_hold_out * (len(truth) - sum(len(scene.copies) for scene in task.scenes))
+    objects = counts_objects * (len(truth) - sum(len(scene.copies) for scene in task.scenes))
     return HeldOut(rows.compress(counted), claims.images[counted], scores, right[counted], objects)

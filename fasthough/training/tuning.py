@@ -97,6 +97,7 @@ class Aligning:
     box_noise = 0.06  # the deviation of a drawn box's log aspect
     box_weight = 0.02  # the likeness that a box one such deviation off costs
     upright_bonus = 0.02  # likeness; an object is only turned for a clear gain
+    upright_weight = 100.0  # against the boxes' evidence, of keeping upright objects at angle 0
     label_bonus = 0.1  # likeness; and turned against its label for a clearer one
     label_agreement = 0.75  # the share of objects that agree with consistent labels
 

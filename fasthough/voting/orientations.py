@@ -16,13 +16,14 @@ MAX_ANGLES = 72
 
 @dataclass(frozen=True)
 class Orientations:
-    """Evenly spaced angles around 0, each also mirrored if `mirror`. By default, upright alone.
+    """Evenly spaced angles around `middle`, each also mirrored if `mirror`.
 
     Attributes:
         count: how many angles.
         step: the degrees between them.
         period: the turn after which the object looks the same again.
         between: whether objects also lie between these angles.
+        middle: in degrees. That of mirror images is its mirror image.
     """
 
     count: int = 1
@@ -30,18 +31,22 @@ class Orientations:
     period: float = 360.0
     between: bool = False
     mirror: bool = False
+    middle: float = 0.0
 
     def __post_init__(self) -> None:
         require_number("the number of angles", self.count, 1, MAX_ANGLES, whole=True)
         require_number("the step of the angles", self.step, 0.01, 360)
+        require_number("the middle angle", self.middle, -180, 180)
         require(self.period in (90, 180, 360), "an object's period must be 90, 180 or 360 degrees")
 
     @classmethod
-    def spanning(cls, either_way: float, step: float, period: float, mirror: bool) -> Self:
-        """Every angle up to `either_way` degrees from upright, voted for at most `step` apart."""
+    def spanning(
+        cls, either_way: float, step: float, period: float, mirror: bool, middle: float = 0.0
+    ) -> Self:
+        """Every angle up to `either_way` degrees from `middle`, voted for at most `step` apart."""
         if 2 * either_way + step < period:
             count = 2 * round(either_way / step) + 1
-            return cls(count, max(2 * either_way / count, 0.01), period, True, mirror)
+            return cls(count, max(2 * either_way / count, 0.01), period, True, mirror, middle)
         each_quarter = math.ceil(90 / step)
         return cls(each_quarter * round(period / 90), 90 / each_quarter, period, True, mirror)
 
@@ -56,7 +61,8 @@ class Orientations:
     def angles(self) -> Floats:
         """(orientations,) in degrees. Those along one axis are neighbours, as they vote alike."""
         angles = boxes.wrapped((np.arange(self.count) - (self.count - 1) // 2) * self.step)
-        return angles[np.argsort(angles.round(6) % 180, kind="stable")].repeat(1 + self.mirror)
+        angles = angles[np.argsort(angles.round(6) % 180, kind="stable")].repeat(1 + self.mirror)
+        return angles + np.where(self.mirrored, -self.middle, self.middle)
 
     @cached_property
     def mirrored(self) -> Mask:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fasthough.data import boxes, candidates
-from fasthough.data.arrays import Candidates, Floats, Ints
+from fasthough.data.arrays import Candidates, Floats, Ints, Mask
 from fasthough.training.examples.sampling import Crop
 from fasthough.training.examples.views import Symmetry, reoriented
 from fasthough.training.plans import silhouette
@@ -15,6 +15,8 @@ from fasthough.training.plans.likeness import Agreement, Window, agree, asymmetr
 from fasthough.training.tuning import Aligning, Planning
 
 _QUARTERS = np.array([0.0, 90.0, 180.0, -90.0])
+_NUDGES = np.array([0, -0.2, 0.2, -0.4, 0.4])  # in steps of angle
+_FINE_NUDGES = np.append(_NUDGES, [-0.7, 0.7])
 
 
 class Alignment(NamedTuple):
@@ -64,36 +66,25 @@ class Aligner:
 
     def at_any_angle(self, sketch: Agreement, either_way: float, mirror: bool) -> Alignment:
         """From a sketch: the class's shape, then each object's pose in a window of that shape."""
-        founders, mirrored = self._founders, self._mirrored[sketch.choices]
+        stands = either_way < 180 or self.share_unusual(sketch) < Planning.least_turned
+        placed = self._place_roughly(sketch, mirror, stands)
+        founders, mirrored = placed[self._founders], placed["mirrored"][:, None]
         shape, axis = silhouette.fit_silhouette(
-            self.xyxy[founders], self._angles[sketch.choices], mirrored, self._axis_costs(sketch)
-        )
-        angles = self._angles[sketch.choices] + np.where(mirrored, -axis, axis)
-        tried, flips = _with_mirrors(np.arange(Aligning.angles) * self._step, mirror)
-        start = abs(boxes.wrapped(angles[:, None] - tried)) + 360 * (mirrored[:, None] != flips)
-        # A thin object's box tells its angle more finely than the steps do.
-        nudges = np.array([0, -0.2, 0.2, -0.4, 0.4]) * self._step
-        options = [
-            shape.place(self.xyxy, np.tile(tried + n, (len(self.xyxy), 1)), flips) for n in nudges
-        ]
-        rows, misfits = map(np.array, zip(*options, strict=True))
-        best = (misfits + (nudges[:, None, None] / self._step * 2) ** 2).argmin(axis=0)[None]
-        rows, misfits = (np.take_along_axis(part, best, 0)[0] for part in (rows, misfits))
-        placed = self._settle(rows, _box_bonus(misfits), shape.aspect, start.argmin(axis=1))
-
-        shape, axis = silhouette.fit_silhouette(
-            self.xyxy[founders],
-            placed["angle"][founders],
-            placed["mirrored"][founders],
+            self.xyxy[self._founders],
+            founders["angle"],
+            founders["mirrored"],
             _staying_costs(len(founders)),
         )
-        angles = placed["angle"] + np.where(placed["mirrored"], -axis, axis)
-        nudges = np.array([0, -0.2, 0.2, -0.4, 0.4, -0.7, 0.7]) * self._step
-        rows, misfits = shape.place(
-            self.xyxy, angles[:, None] + nudges, placed["mirrored"][:, None]
-        )
+        angles = placed["angle"][:, None] + np.where(mirrored, -axis, axis)
+        rows, misfits = shape.place(self.xyxy, angles + _FINE_NUDGES * self._step, mirrored)
         placed = self._settle(rows, _box_bonus(misfits), shape.aspect, np.zeros(len(founders), int))
-        return Alignment(_usually_upright(placed, either_way < 180), shape.roundness)
+        if stands:  # the objects agree with each other at any tilt that they all share
+            hand = np.where(mirrored, -1, 1)
+            tilt = np.median(hand * boxes.wrapped(placed["angle"][:, None], 90))
+            placed = shape.place(self.xyxy, placed["angle"][:, None] - hand * tilt, mirrored)[0][
+                :, 0
+            ]
+        return Alignment(_usually_upright(placed, stands), shape.roundness)
 
     def by_quarter_turns(self, mirror: bool) -> Alignment:
         rows, bonus, aspect = _quarter_turned(self.upright, mirror)
@@ -142,6 +133,23 @@ class Aligner:
         rows = np.column_stack([reoriented(placements, turn) for turn in (0.0, 40.0, 90.0, 130.0)])
         return Window(_log_aspect(placements)).looks(self.pyramids, rows)[:, 0]
 
+    def _place_roughly(self, sketch: Agreement, mirror: bool, stands: bool) -> Candidates:
+        """Every object at the best of all the steps of angle."""
+        angles, mirrored = self._angles[sketch.choices], self._mirrored[sketch.choices]
+        shape, axis = silhouette.fit_silhouette(
+            self.xyxy[self._founders], angles, mirrored, self._axis_costs(sketch, stands)
+        )
+        angles = angles + np.where(mirrored, -axis, axis)
+        tried, flips = _with_mirrors(np.arange(Aligning.angles) * self._step, mirror)
+        apart = abs(boxes.wrapped(angles[:, None] - tried)) + 360 * (mirrored[:, None] != flips)
+        # A thin object's box tells its angle more finely than the steps do.
+        nudged = (np.tile(tried + nudge * self._step, (len(self.xyxy), 1)) for nudge in _NUDGES)
+        options = (shape.place(self.xyxy, own, flips) for own in nudged)
+        rows, misfits = map(np.array, zip(*options, strict=True))
+        best = (misfits + (2 * _NUDGES[:, None, None]) ** 2).argmin(axis=0)[None]
+        rows, misfits = (np.take_along_axis(part, best, 0)[0] for part in (rows, misfits))
+        return self._settle(rows, _box_bonus(misfits), shape.aspect, apart.argmin(axis=1))
+
     def _looks(self, rows: Candidates, log_aspect: float) -> Floats:
         return Window(log_aspect).looks(
             [self.pyramids[n] for n in self._founders], rows[self._founders]
@@ -154,8 +162,11 @@ class Aligner:
         rows["angle"], rows["mirrored"] = self._angles, self._mirrored
         return Window(is_round=True).looks([self.pyramids[n] for n in self._founders], rows)
 
-    def _axis_costs(self, sketch: Agreement) -> Floats:
-        """An object's axes tend to lie along its line of symmetry, and square to the image."""
+    def _axis_costs(self, sketch: Agreement, stands: bool) -> Floats:
+        """An object's axes tend to lie along its line of symmetry, and square to the image.
+
+        If the objects stand upright, or are said to, the second is all that counts.
+        """
         angles, mirrored = self._angles[sketch.choices], self._mirrored[sketch.choices]
         hand, objects = np.where(mirrored, -1, 1), np.arange(len(angles))
         turns = np.arange(Aligning.angles) * self._step
@@ -169,6 +180,8 @@ class Aligner:
             *(np.interp(2 * axes + half, turns, flipped, period=360) for half in (0, 180))
         )
         square = np.cos(np.radians(4 * (angles + hand * axes[:, None]))).mean(axis=1)
+        if stands:
+            return Aligning.upright_weight * len(angles) * (square.max() - square)
         return -len(angles) * (symmetry / (mean @ mean + 1e-9) + 0.5 * square**3)
 
     def _settle(
@@ -189,7 +202,7 @@ class Aligner:
         return rows[np.arange(len(rows)), choices]
 
 
-def _with_mirrors(angles: Floats, mirror: bool) -> tuple[Floats, np.ndarray]:
+def _with_mirrors(angles: Floats, mirror: bool) -> tuple[Floats, Mask]:
     return np.tile(boxes.wrapped(angles), 1 + mirror), np.arange(1 + mirror).repeat(len(angles)) > 0
 
 

@@ -86,11 +86,19 @@ class Plan:
             (ratios[:, None, None] * shapes).reshape(-1, 2), self._orientations(shapes.max())
         )
 
+    @property
+    def _usual_angle(self) -> float:
+        """The right angle nearest to how objects lie: labels need not start at the top left."""
+        angles = np.radians(self.placements["angle"]) * np.where(self.placements["mirrored"], -1, 1)
+        return 90.0 * round(np.angle(np.exp(1j * angles).sum(), deg=True) / 90)
+
     def _orientations(self, length: float) -> Orientations:
         period = 360 / sum(not form.mirrored for form in self.symmetries)
         if self.turns_freely:
             step = np.clip(math.degrees(2 * Posing.tip_travel / length), *Posing.angle_steps)
-            return Orientations.spanning(self.either_way, float(step), period, self.mirror)
+            return Orientations.spanning(
+                self.either_way, float(step), period, self.mirror, self._usual_angle
+            )
         count = round(period / 90) if self.by_quarters else 1
         return Orientations(count, 90.0, period, False, self.mirror)
 
