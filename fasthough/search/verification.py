@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fasthough.data import candidates
+from fasthough.data import boxes, candidates
 from fasthough.data.arrays import Candidates
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.patches import correct
@@ -54,17 +54,14 @@ class Verification(NamedTuple):
 
     def shortlist(self, proposals: Candidates, known: Candidates) -> Candidates:
         """The proposals that the scout passes: corrected, best first, and not known already."""
-        scout, rules, rows = self.component.scout, self.rules, candidates.join([proposals])
+        scout, rows = self.component.scout, candidates.join([proposals])
         assert scout
         with stage("scout") as timing:
             self._in_batches(
                 partial(scout.inspect, self.pyramid, sizes=self.sizes), rows, _GLANCES_AT_ONCE
             )
             timing.count("glances", len(rows))
-            rows = candidates.join([known, rows.compress(rows["scout"] > -np.inf)])
-            rows["scout"][: len(known)] = np.inf
-            rows = suppress(rows, "scout", rules.same_proposal, max_turn=rules.same_angle)
-            return rows[np.count_nonzero(rows["scout"] == np.inf) :]
+            return self._unknown(rows.compress(rows["scout"] > -np.inf), known)
 
     def slide(self, stride: float) -> Candidates:
         """Every window at the component's median aspect ratio."""
@@ -78,19 +75,25 @@ class Verification(NamedTuple):
         rows["log_odds"] = self.component.scoring.log_odds(rows)
         return rows
 
+    def _unknown(self, rows: Candidates, known: Candidates) -> Candidates:
+        """Best first by the scout, without those that repeat each other or one of `known`."""
+        rows = candidates.join([known, rows])
+        rows["scout"][: len(known)] = np.inf
+        rows = suppress(rows, "scout", self.rules.same_proposal, max_turn=self.rules.same_angle)
+        return rows[np.count_nonzero(rows["scout"] == np.inf) :]
+
     def _second_tries(self, found: Candidates) -> Candidates:
         """A match is a local maximum. The votes often cannot tell an object from itself half a turn
         round; and a near miss may be one period off, in a pattern that repeats."""
         rules, turns = self.rules, self.component.orientations
         tries = found.compress((found["log_odds"] > rules.worth_retrying) | (found["verifier"] > 0))
-        near_misses = candidates.best_first(
-            tries.compress(tries["log_odds"] < rules.sure), "log_odds", rules.retries
-        )
+        tries = suppress(tries, "log_odds", rules.same_proposal)
+        near_misses = tries.compress(tries["log_odds"] < rules.sure)[: rules.retries]
         shifted = near_misses.repeat(len(_SHIFTS))
         correct(shifted, np.tile(_SHIFTS * rules.retry_shift, (len(near_misses), 1)))
-        tries["angle"] += 180
+        tries["angle"] = boxes.wrapped(tries["angle"] + 180)
         allowed = turns.apart(tries["angle"], tries["mirrored"]).min(axis=1) <= turns.step
-        rows = candidates.join([tries.compress(allowed), shifted])
+        rows = candidates.join([self._unknown(tries.compress(allowed), found), shifted])
         self._in_batches(self._score, rows, _PATCHES_AT_ONCE)
         return rows
 

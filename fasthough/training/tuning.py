@@ -61,7 +61,6 @@ class Tracing:
 
     most_pictures = 4  # of a class; more are examples of a kind, which no one picture matches
     coarsest_size, coarsest_side = 28, 10  # pixels, at the first level
-    matched_size = 130  # finer levels only place the object: their detail differs between copies
     points, finest_points = 160, 608
     least_contrast, least_slope = 0.4, 0.08  # of a point: against the clearest, and in balance
     faintest = 0.3  # the clearest print in the middle counts as at least this of any edge
@@ -71,7 +70,9 @@ class Tracing:
     iterations = (8, 4)  # at the first level, and at the others
     span, tolerance, noise, outside = 1.5, 0.6, 0.4, 0.55  # see `kernels.align`
     # A picture without noise is a graphic, whose print recurs exactly or is another's.
-    graphic_noise, graphic_dissent, photographic_dissent = 0.5, 3.0, 0.0
+    graphic_noise = 0.5
+    # For each: the size beyond which levels only place the object, and what dissent costs.
+    graphic, photograph = (130, 3.0), (100, 0.0)
     least_match = 0.3  # to go on to a finer level
     # The log odds are a share of the verifier's, and so much for a match above the even one.
     verifier_share, per_match, even_match = 0.5, 20.0, 0.68

@@ -20,6 +20,8 @@ def trace_template(pixels: Bytes, mask: Bytes | None) -> Template | None:
     shades = (pixels @ (mix if pixels.shape[2] == 3 else np.ones(1))).astype(np.float32)
     size = np.sqrt(width * height)
     coarsest = max(min(size / Tracing.coarsest_size, min(width, height) / Tracing.coarsest_side), 1)
+    is_graphic = np.median(abs(ndimage.laplace(shades))) < Tracing.graphic_noise
+    matched_size, dissent = Tracing.graphic if is_graphic else Tracing.photograph
     traced: list[Floats] = []
     levels: list[tuple[float, ...]] = []
     for step in 2.0 ** np.arange(round(np.log2(coarsest)), -1, -1):
@@ -28,15 +30,13 @@ def trace_template(pixels: Bytes, mask: Bytes | None) -> Template | None:
             shades, mask, step, Tracing.finest_points if is_finest else Tracing.points
         )
         if len(points):
-            counts = not levels or size / step <= Tracing.matched_size
+            counts = not levels or size / step <= matched_size
             iterations = Tracing.iterations[bool(levels)]
             traced.append(points.reshape(-1, FLOATS, align.INNER + 1).swapaxes(1, 2))
             levels.append((step, counts, iterations, Tracing.least_match))
     if not levels:
         return None
     starts = np.cumsum([0, *map(len, traced)])
-    is_graphic = np.median(abs(ndimage.laplace(shades))) < Tracing.graphic_noise
-    dissent = Tracing.graphic_dissent if is_graphic else Tracing.photographic_dissent
     rules = np.array([Tracing.span, Tracing.tolerance, Tracing.noise, Tracing.outside, dissent])
     return Template(width, height, np.vstack(traced), starts, np.array(levels), rules, mix)
 
@@ -61,8 +61,9 @@ def _trace_level(shades: Floats, mask: Bytes | None, step: float, most: int) -> 
         ndimage.gaussian_filter(level, 0.7, order, mode="nearest") for order in ((1, 0), (0, 1))
     )
     strength = np.hypot(across, down)
-    y, x = np.nonzero(strength > 0.5)
-    normal_x, normal_y = across[y, x] / strength[y, x], down[y, x] / strength[y, x]
+    edges = strength > 0.5
+    normal_x, normal_y = across[edges] / strength[edges], down[edges] / strength[edges]
+    y, x = np.array(np.nonzero(edges), float)
 
     def read(values: Floats, distance: float) -> Floats:
         places = [y + normal_y * distance, x + normal_x * distance]
@@ -73,13 +74,18 @@ def _trace_level(shades: Floats, mask: Bytes | None, step: float, most: int) -> 
         contrast = np.maximum(bright - dark, 1e-3)
         return (middle - (dark + bright) / 2) / contrast, contrast
 
+    is_crest = read(strength, 0) >= np.maximum(read(strength, -1), read(strength, 1))
+    for _ in range(3):  # to where the balance is 0, which is the one value that no blur changes
+        slope = np.maximum(balance(0.5)[0] - balance(-0.5)[0], Tracing.least_slope)
+        shift = np.clip(-balance(0.0)[0] / slope, -0.35, 0.35)
+        x, y = x + normal_x * shift, y + normal_y * shift
     (at_rest, contrast), slope = balance(0.0), balance(0.5)[0] - balance(-0.5)[0]
     # A picture says nothing of what lies beyond it.
     room = np.minimum(
         np.minimum(x, level.shape[1] - 1 - x) + 0.5 - abs(normal_x) * Tracing.span,
         np.minimum(y, len(level) - 1 - y) + 0.5 - abs(normal_y) * Tracing.span,
     )
-    usable = (strength[y, x] >= np.maximum(read(strength, -1), read(strength, 1))) & (room >= -0.5)
+    usable = is_crest & (room >= -0.5)
     usable &= (slope > Tracing.least_slope) & (slope < 1.5) & (abs(at_rest) < 0.5) & (contrast > 2)
     if usable.sum() < FLOATS:
         return np.empty((0, align.INNER + 1))
