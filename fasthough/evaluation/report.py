@@ -1,28 +1,25 @@
 """Score detections against the truth, class by class."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from fasthough.data import boxes
-from fasthough.data.arrays import Floats, Mask, Names
+from fasthough.data.arrays import Floats, Ints, Names
 from fasthough.data.dataset import DEFAULT_LABEL
 from fasthough.data.detections import Detections
-from fasthough.evaluation.curves import Curve
-from fasthough.evaluation.matching import UNMATCHED, ImageBoxes, Rule, covered, match
+from fasthough.evaluation.matching import UNMATCHED, ImageBoxes, Rule, match
+from fasthough.evaluation.trial import Scored, Trial
+
+Threshold: TypeAlias = float | Mapping[str, float]  # for all classes, or for each by name
+
+_COCO_OVERLAPS = np.linspace(0.5, 0.95, 10).tolist()
 
 
-@dataclass(frozen=True, eq=False)
-class Scored(ImageBoxes):
-    """Boxes from many images, each with a score."""
-
-    scores: Floats
-
-
-@dataclass(frozen=True, eq=False)
 class Evaluation:
     """Each class's curve and errors. The figures are means over the classes that have truth.
 
@@ -33,45 +30,107 @@ class Evaluation:
 
     Example:
         >>> found = Detections([[0, 0, 10, 10], [20, 0, 30, 10]], [0.9, 0.6], ["cup", "cup"])
-        >>> evaluate([found], [[[0, 0, 10, 11]]]).false_alarms("object").scores
+        >>> report = evaluate([found], [[[0, 0, 10, 11]]])
+        >>> report.false_alarms("object").scores
         array([0.6])
+        >>> report.ap_50_95, report.count_error(), report.count_error(threshold=0.7)
+        (0.9, 1.0, 0.0)
     """
 
-    curves: dict[str, Curve]
-    wrong: dict[str, Scored]
-    objects: dict[str, Scored]
+    def __init__(
+        self,
+        trials: dict[str, Trial],
+        unscored: dict[str, ImageBoxes],
+        rule: Rule,
+        min_iou: float,
+    ) -> None:
+        self._trials, self._unscored, self._rule, self._min_iou = trials, unscored, rule, min_iou
+        verdicts = {name: trial.verdict(rule, min_iou) for name, trial in trials.items()}
+        self.curves = {name: verdict.curve for name, verdict in verdicts.items()}
+        self.wrong = {name: verdict.wrong for name, verdict in verdicts.items()}
+        self.objects = {name: verdict.objects for name, verdict in verdicts.items()}
+        self._with_truth = [name for name, curve in self.curves.items() if curve.objects]
+        if not self._with_truth:
+            raise ValueError("there are no true boxes to score against")
 
     @property
     def ap(self) -> float:
         """Mean average precision."""
-        return fmean(curve.ap for curve in self._curves_with_truth)
+        return fmean(self.curves[name].ap for name in self._with_truth)
+
+    @property
+    def ap_50_95(self) -> float:
+        """Mean AP, averaged over IoU 0.5, 0.55 ... 0.95 as in COCO. It rewards tight boxes."""
+        return fmean(self.class_ap_50_95[name] for name in self._with_truth)
+
+    @cached_property
+    def class_ap_50_95(self) -> dict[str, float]:
+        """By class name. The overlap is that of upright boxes, unless the rule is "oriented"."""
+        rule: Rule = "oriented" if self._rule == "oriented" else "iou"
+        return {
+            name: fmean(trial.verdict(rule, overlap).curve.ap for overlap in _COCO_OVERLAPS)
+            for name, trial in self._trials.items()
+        }
 
     @property
     def equal_error_rate(self) -> float:
         """Mean recall where it equals precision."""
-        return fmean(curve.equal_error_rate for curve in self._curves_with_truth)
+        return fmean(self.curves[name].equal_error_rate for name in self._with_truth)
 
     def detection_rate(self, fppi: float) -> float:
         """Mean recall with at most this many false positives per image in each class."""
-        return fmean(curve.detection_rate(fppi) for curve in self._curves_with_truth)
+        return fmean(self.curves[name].detection_rate(fppi) for name in self._with_truth)
 
-    def false_alarms(self, name: str, threshold: float = 0) -> Scored:
+    def count_error(self, threshold: Threshold = 0) -> float:
+        """By how many objects an image's count of a class is off, on average."""
+        return fmean(abs(self.miscounts(name, threshold)).mean() for name in self._with_truth)
+
+    def miscounts(self, name: str, threshold: Threshold = 0) -> Ints:
+        """For each image, the class's detections less its objects, apart from ignored ones."""
+        extra, lacking = (
+            np.bincount(errors.images, minlength=self.curves[name].images)
+            for errors in (self.false_alarms(name, threshold), self.misses(name, threshold))
+        )
+        return extra - lacking
+
+    def confusions(self, threshold: Threshold = 0) -> dict[tuple[str, str], int]:
+        """How many objects of one class were taken for another, the commonest pair first.
+
+        Such an object was missed, or is of a class that is not scored, and a false alarm fits it.
+        """
+        alarms = {name: self.false_alarms(name, threshold) for name in self.curves}
+        missed = {name: self.misses(name, threshold) for name in self.curves} | self._unscored
+        (claims, claimed), (objects, true) = _joined(alarms), _joined(missed)
+        scores = np.concatenate([own.scores for own in alarms.values()])
+        taken = match(claims, scores, objects, self._rule, self._min_iou)
+        fitting = taken != UNMATCHED
+        pairs = zip(true[taken[fitting]].tolist(), claimed[fitting].tolist(), strict=True)
+        return dict(Counter(pairs).most_common())
+
+    def false_alarms(self, name: str, threshold: Threshold = 0) -> Scored:
         """The class's wrong detections at this threshold, the most confident first."""
         wrong = self.wrong[name]
-        wrong = wrong[wrong.scores >= threshold]
+        wrong = wrong[wrong.scores >= _of_class(threshold, name)]
         return wrong[np.argsort(-wrong.scores, kind="stable")]
 
-    def misses(self, name: str, threshold: float = 0) -> Scored:
+    def misses(self, name: str, threshold: Threshold = 0) -> Scored:
         """The class's objects not found at this threshold, with any lower score that finds them."""
         objects = self.objects[name]
-        return objects[~(objects.scores >= threshold)]
-
-    @property
-    def _curves_with_truth(self) -> list[Curve]:
-        return [curve for curve in self.curves.values() if curve.objects]
+        return objects[~(objects.scores >= _of_class(threshold, name))]
 
     def __repr__(self) -> str:
         return f"Evaluation(ap={self.ap:.3f}, classes={list(self.curves)})"
+
+
+def _of_class(threshold: Threshold, name: str) -> float:
+    return threshold.get(name, 0) if isinstance(threshold, Mapping) else threshold
+
+
+def _joined(by_class: Mapping[str, ImageBoxes]) -> tuple[ImageBoxes, Names]:
+    parts = by_class.values()
+    columns = zip(*((part.xyxy, part.corners, part.images) for part in parts), strict=True)
+    labels = np.repeat(list(by_class), list(map(len, parts)))
+    return ImageBoxes(*map(np.concatenate, columns)), labels
 
 
 def evaluate(
@@ -117,23 +176,18 @@ def evaluate(
         true_labels = np.full(len(truth), DEFAULT_LABEL)
         region_labels = np.full(len(regions), "")
 
-    report = Evaluation({}, {}, {})
-    for name in np.union1d(true_labels, labels).tolist() if classes is None else classes:
-        claims = Scored(found.xyxy, found.corners, found.images, scores)[labels == name]
-        objects = truth[true_labels == name]
-        taken = match(claims, claims.scores, objects, rule, min_iou)
-        right: Mask = taken != UNMATCHED
-        wrong = ~right & ~covered(claims, regions[np.isin(region_labels, [name, ""])], min_iou)
-        found_at = np.full(len(objects), np.nan)
-        found_at[taken[right]] = claims.scores[right]
-        report.objects[name] = Scored(objects.xyxy, objects.corners, objects.images, found_at)
-        report.wrong[name] = claims[wrong]
-        report.curves[name] = Curve.from_scores(
-            claims.scores[right | wrong], right[right | wrong], len(objects), len(dataset)
+    claims = Scored(found.xyxy, found.corners, found.images, scores)
+    trials = {
+        name: Trial(
+            claims[labels == name],
+            truth[true_labels == name],
+            regions[np.isin(region_labels, [name, ""])],
+            len(dataset),
         )
-    if not any(curve.objects for curve in report.curves.values()):
-        raise ValueError("there are no true boxes to score against")
-    return report
+        for name in (np.union1d(true_labels, labels).tolist() if classes is None else classes)
+    }
+    others = [name for name in np.unique(true_labels).tolist() if name not in trials]
+    return Evaluation(trials, {name: truth[true_labels == name] for name in others}, rule, min_iou)
 
 
 class _Unlabelled(NamedTuple):

@@ -56,11 +56,11 @@ def coco_rows(image, xyxy, labels, **fields):
     ]
 
 
-def run_pycocotools(detections, samples, min_iou):
+def run_pycocotools(detections, samples, min_iou=None):
     annotations, results = [], []
-    for image, (guess, one) in enumerate(zip(detections, samples, strict=True)):
-        annotations += coco_rows(image, one.xyxy, one.labels, iscrowd=0)
-        annotations += coco_rows(image, one.ignore, one.ignore_labels, iscrowd=1)
+    for image, (guess, true) in enumerate(zip(detections, samples, strict=True)):
+        annotations += coco_rows(image, true.xyxy, true.labels, iscrowd=0)
+        annotations += coco_rows(image, true.ignore, true.ignore_labels, iscrowd=1)
         results += coco_rows(image, guess.xyxy, guess.labels, score=guess.scores)
     truth = COCO()
     truth.dataset = {
@@ -70,7 +70,8 @@ def run_pycocotools(detections, samples, min_iou):
     }
     truth.createIndex()
     coco = COCOeval(truth, truth.loadRes(results), "bbox")
-    coco.params.iouThrs, coco.params.areaRng = np.array([min_iou]), [[0, 1e10]]
+    if min_iou:
+        coco.params.iouThrs, coco.params.areaRng = np.array([min_iou]), [[0, 1e10]]
     coco.evaluate()
     coco.accumulate()
     return coco
@@ -82,15 +83,65 @@ def test_matching_and_ap_agree_with_pycocotools(min_iou):
     ours = evaluate(detections, samples, min_iou=min_iou)
     coco = run_pycocotools(detections, samples, min_iou)
     for category, name in enumerate(NAMES):
-        images = [one for one in coco.evalImgs if one and one["category_id"] == category]
-        scores = np.concatenate([one["dtScores"] for one in images])
-        matched = np.concatenate([one["dtMatches"][0] > 0 for one in images])
-        ignored = np.concatenate([one["dtIgnore"][0] for one in images])
+        images = [image for image in coco.evalImgs if image and image["category_id"] == category]
+        scores = np.concatenate([image["dtScores"] for image in images])
+        matched = np.concatenate([image["dtMatches"][0] > 0 for image in images])
+        ignored = np.concatenate([image["dtIgnore"][0] for image in images])
         assert ignored.any()
         assert set(ours.false_alarms(name).scores) == set(scores[~matched])
         assert set(ours.curves[name].thresholds) == set(scores[~ignored])
         coco_ap = coco.eval["precision"][0, :, category, 0, -1].mean()
         assert ours.curves[name].ap == pytest.approx(coco_ap, abs=1 / 101)
+
+
+def test_ap_over_all_overlaps_agrees_with_pycocotools():
+    detections, samples = crowded_images(np.random.default_rng(1))
+    ours = evaluate(detections, samples, min_iou=0.3)  # which has no say in it
+    coco = run_pycocotools(detections, samples)
+    coco.summarize()
+    assert ours.ap_50_95 == pytest.approx(coco.stats[0], abs=0.005)  # it samples 101 recalls
+    by_class = coco.eval["precision"][..., 0, -1].mean(axis=(0, 1))
+    assert [ours.class_ap_50_95[name] for name in NAMES] == pytest.approx(by_class, abs=0.005)
+
+
+def test_ap_over_all_overlaps_follows_the_rule():
+    square = [[0, 0], [10, 0], [10, 10], [0, 10]]
+    inside = [[5, -1], [11, 5], [5, 11], [-1, 5]]  # IoU 68 / 104
+    detections = [Detections([LEFT], [0.9], ["cat"], [inside])]
+    assert evaluate(detections, [[square]]).ap_50_95 == 1
+    assert evaluate(detections, [[square]], rule="oriented").ap_50_95 == pytest.approx(0.4)
+
+
+def test_the_counting_error_is_by_image_and_class():
+    detections = [
+        found([LEFT, NOWHERE, RIGHT], [0.9, 0.8, 0.3]),
+        found([NOWHERE], [0.9]),  # in the wrong place, but the right count
+        found([LEFT], [0.4], ["dog"]),
+        found([NOWHERE], [0.9]),
+    ]
+    truth = [
+        sample([LEFT], ["cat"]),
+        sample([LEFT], ["cat"]),
+        sample([LEFT, RIGHT], ["dog", "cat"]),
+        sample([], [], [NOWHERE], [""]),
+    ]
+    result = evaluate(detections, truth)
+    assert result.miscounts("cat").tolist() == [2, 0, -1, 0]
+    assert result.count_error() == (3 / 4 + 0) / 2
+    assert result.count_error(0.5) == (2 / 4 + 1 / 4) / 2
+    assert result.count_error({"cat": 0.85}) == (1 / 4 + 0) / 2
+
+
+def test_confusions_count_each_mistaken_object_once():
+    detections = [
+        found([LEFT, LEFT, RIGHT], [0.9, 0.8, 0.7], ["dog", "dog", "dog"]),
+        found([LEFT, LEFT, RIGHT], [0.9, 0.3, 0.8], ["dog", "cat", "cat"]),
+    ]
+    truth = [sample([LEFT, RIGHT], ["cat", "cat"]), sample([LEFT, RIGHT], ["cat", "fox"])]
+    result = evaluate(detections, truth, classes=NAMES)
+    assert list(result.confusions().items()) == [(("cat", "dog"), 2), (("fox", "cat"), 1)]
+    assert result.confusions({"cat": 0.85}) == {("cat", "dog"): 3}
+    assert result.confusions(1) == {}
 
 
 def test_truth_against_itself_is_perfect_even_in_one_huge_crowd():
