@@ -6,13 +6,23 @@ import os
 from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any, Self
 
+from numpy.typing import ArrayLike
+
+from fasthough.api.options import (
+    Classes,
+    Threshold,
+    check_sizes,
+    checked_region,
+    least_scores,
+    wanted_classes,
+)
 from fasthough.data.arrays import Names
 from fasthough.data.dataset import Sample
 from fasthough.data.detections import Detections
 from fasthough.data.settings import Recipe, VerifierSettings
 from fasthough.data.summary import Summary
 from fasthough.io.images import ImageLike
-from fasthough.model import LARGEST_SIZE, SMALLEST_SIZE, Model
+from fasthough.model import Model
 from fasthough.model.file import write_model
 from fasthough.runtime.checks import require, require_number
 from fasthough.runtime.forking import importing
@@ -20,7 +30,7 @@ from fasthough.runtime.threads import count_workers
 from fasthough.search.pipeline import Search
 from fasthough.search.scales import override
 
-_AT_ONCE = ("min_size", "max_size", "stride")  # parameters that need no new fit
+_AT_ONCE = ("min_size", "max_size", "stride", "refine")  # parameters that need no new fit
 
 
 class NotFittedError(ValueError, AttributeError):
@@ -69,9 +79,11 @@ class Estimator:
         self,
         image: ImageLike,
         *,
-        threshold: float | None = None,
+        threshold: Threshold = None,
         min_size: float | None = None,
         max_size: float | None = None,
+        classes: Classes = None,
+        region: ArrayLike | None = None,
     ) -> Detections:
         """Find the objects in one image, best first.
 
@@ -79,20 +91,26 @@ class Estimator:
             image: a path, a file's bytes, a binary file, a Pillow image, or an array: grey, RGB
                 or RGBA.
             threshold: the least score to report; by default each class's own. It only filters
-                the final list, and 0 keeps all of it.
+                the final list, and 0 keeps all of it. A dictionary sets it for the classes named.
             min_size, max_size: the objects to look for, as sqrt(width * height) in pixels.
+            classes: look for these alone. The others are tried only on what these find, so that
+                a look-alike is still known for what it is.
+            region: `x1, y1, x2, y2`: look only for objects whose box has its centre there. The
+                results are in the whole image's coordinates.
         """
-        return self.search(threshold, min_size, max_size)(image)
+        return self.search(threshold, min_size, max_size, classes, region)(image)
 
     def detect_many(
         self,
         images: Iterable[ImageLike],
         *,
-        threshold: float | None = None,
+        threshold: Threshold = None,
         min_size: float | None = None,
         max_size: float | None = None,
         executor: Any = None,
         return_errors: bool = False,
+        classes: Classes = None,
+        region: ArrayLike | None = None,
     ) -> Generator[Any, None, None]:
         """`detect` for each image: lazily, in order, and only a few images ahead.
 
@@ -108,7 +126,7 @@ class Estimator:
             images, "read"
         )
         require(not is_one, "detect_many takes several images")
-        search = self.search(threshold, min_size, max_size)
+        search = self.search(threshold, min_size, max_size, classes, region)
         return detect_stream(
             dataclasses.replace(search, workers=1),
             (image.path if isinstance(image, Sample) else image for image in images),
@@ -119,19 +137,29 @@ class Estimator:
 
     def search(
         self,
-        threshold: float | None = None,
+        threshold: Threshold = None,
         min_size: float | None = None,
         max_size: float | None = None,
+        classes: Classes = None,
+        region: ArrayLike | None = None,
     ) -> Search:
         """The pipeline that `detect` runs, whose stages can be called one by one."""
-        if threshold is not None:
-            require_number("threshold", threshold, 0, 1)
-        _check_sizes(min_size, max_size)
-        _check_sizes(self.min_size, self.max_size)
+        check_sizes(min_size, max_size)
+        check_sizes(self.min_size, self.max_size)
         low, high = min_size or self.min_size, max_size or self.max_size
         if low and high and low > high:  # the end given here wins over the detector's own
             low, high = override((low, high), min_size, max_size)
-        return Search(self.model_, threshold, low, high, self._stride(), count_workers(self.n_jobs))
+        return Search(
+            self.model_,
+            least_scores(self.model_, threshold),
+            low,
+            high,
+            self._stride(),
+            count_workers(self.n_jobs),
+            refine=self._refines(),
+            wanted=wanted_classes(self.model_, classes),
+            region=checked_region(region),
+        )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one `.npz` file. An existing file stays whole until that succeeds.
@@ -177,7 +205,7 @@ class Estimator:
 
     def check_params(self) -> None:
         """Raise `ValueError` if a parameter is out of range."""
-        _check_sizes(self.min_size, self.max_size)
+        check_sizes(self.min_size, self.max_size)
         count_workers(self.n_jobs)
         if self.random_state is not None:
             require_number("random_state", self.random_state, 0, 2**64, whole=True)
@@ -197,9 +225,5 @@ class Estimator:
     def _stride(self) -> float | None:
         return None
 
-
-def _check_sizes(min_size: float | None, max_size: float | None) -> None:
-    if min_size is not None:
-        require_number("min_size", min_size, SMALLEST_SIZE, LARGEST_SIZE)
-    if max_size is not None:
-        require_number("max_size", max_size, min_size or SMALLEST_SIZE, LARGEST_SIZE)
+    def _refines(self) -> bool:
+        return False

@@ -2,7 +2,7 @@
 
 from fasthough.api.estimator import Estimator
 from fasthough.data.settings import Recipe, VerifierSettings, VotingSettings
-from fasthough.runtime.checks import require_number
+from fasthough.runtime.checks import require, require_number
 from fasthough.runtime.threads import count_workers
 
 
@@ -13,6 +13,8 @@ class SlidingWindowDetector(Estimator):
         stride: the step between windows, as a share of their sides. Sizes step by 1.5 times
             that. It can be changed after fitting.
         min_size, max_size, n_jobs, random_state, verifier_settings: as for `Detector`.
+        refine: give the best windows the local search that `Detector` gives its proposals, so
+            that a coarse stride will do. It too can be changed after fitting.
 
     Example:
         >>> from fasthough.cli.scenes import make_scenes
@@ -29,6 +31,7 @@ class SlidingWindowDetector(Estimator):
         n_jobs: int | None = None,
         random_state: int | None = 0,
         verifier_settings: VerifierSettings | None = None,
+        refine: bool = False,
     ) -> None:
         self.stride = stride
         self.min_size = min_size
@@ -36,6 +39,15 @@ class SlidingWindowDetector(Estimator):
         self.n_jobs = n_jobs
         self.random_state = random_state
         self.verifier_settings = verifier_settings
+        self.refine = refine
+
+    def check_params(self) -> None:
+        super().check_params()
+        self._refines()
+
+    def _refines(self) -> bool:
+        require(self.refine in (True, False), f"refine must be True or False: {self.refine!r}")
+        return bool(self.refine)
 
     def _stride(self) -> float:
         require_number("stride", self.stride, 0.01, 1)

@@ -1,7 +1,7 @@
 """`fasthough profile`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
@@ -42,7 +42,7 @@ def profile(
     """Show where the time goes, in detection or in training."""
     import fasthough
 
-    sizes = {"min_size": min_size, "max_size": max_size}
+    sizes: dict[str, Any] = {"min_size": min_size, "max_size": max_size}
     if train and not model:
         dataset = load_split(train, None, TRAINING_SPLITS)
         inputs = data_files(train, dataset)

@@ -1,14 +1,14 @@
 """From an image to its detections. Detecting, explaining, mining and calibrating all run this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from fasthough.data import candidates
-from fasthough.data.arrays import Candidates
+from fasthough.data.arrays import Candidates, Floats
 from fasthough.data.detections import Detections
 from fasthough.features.codebook import Features
 from fasthough.features.pyramid import Pyramid, Tile
@@ -18,6 +18,7 @@ from fasthough.model.component import Component
 from fasthough.runtime.interrupts import interruptible
 from fasthough.runtime.profiling import stage
 from fasthough.runtime.threads import map_threads
+from fasthough.search.narrowing import Region, overlapping, region_of, voters_for
 from fasthough.search.report import report
 from fasthough.search.scales import Sizes, Target, override, plan_tiles
 from fasthough.search.suppression import rank_classes, suppress
@@ -52,19 +53,26 @@ class Search:
     """A model and the options of one search. Call it on an image.
 
     Attributes:
+        threshold: one for all classes, one for each, or None for their own.
         stride: if set, scan with the verifier in place of voting.
         effort: how many times the usual number of proposals to verify.
         classes: how many share those proposals, if the model is only a part of another.
+        refine: after a scan, search around the best windows.
+        wanted: the numbers of the classes to report, if not all.
+        region: where to look, if not everywhere.
     """
 
     model: Model
-    threshold: float | None = None
+    threshold: float | tuple[float, ...] | None = None
     min_size: float | None = None
     max_size: float | None = None
     stride: float | None = None
     workers: int = 1
     effort: float = 1.0
     classes: int | None = None
+    refine: bool = False
+    wanted: frozenset[int] | None = None
+    region: Region | None = None
 
     @interruptible
     def __call__(self, image: ImageLike) -> Detections:
@@ -76,11 +84,33 @@ class Search:
 
     def run(self, pyramid: Pyramid, described: Sequence[Features] | None = None) -> Stages:
         """Every stage in turn. `described` are the features of the tiles, if they are known."""
+        if self.wanted and described is None and self.model.codebook:  # the rivals need them too
+            describe = partial(self.model.codebook.features, pyramid)
+            described = map_threads(describe, self._tiles(pyramid), self.workers)
         proposals = self.vote(pyramid, described)
-        scored, image = (
-            self.verify(pyramid, proposals),
-            (float(pyramid.width), float(pyramid.height)),
+        stages = self._conclude(pyramid, proposals, self.verify(pyramid, proposals))
+        if self.wanted and len(stages.reported):
+            rivals = self._rivals(pyramid, described or [], stages.reported)
+            scored = [candidates.join(both) for both in zip(stages.candidates, rivals, strict=True)]
+            return self._conclude(pyramid, proposals, scored)
+        return stages
+
+    def _rivals(
+        self, pyramid: Pyramid, described: Sequence[Features], claims: Candidates
+    ) -> list[Candidates]:
+        """What the classes that are not wanted make of the objects that the wanted ones claim."""
+        others = frozenset(range(len(self.model.classes))).difference(self.wanted or ())
+        search = replace(
+            self, wanted=others, region=region_of(claims) if self.stride else self.region
         )
+        nearby = (voters_for(claims, features, self._radius) for features in described)
+        proposals = search.vote(pyramid, [features for features in nearby if len(features.points)])
+        return search.verify(pyramid, [overlapping(rows, claims) for rows in proposals])
+
+    def _conclude(
+        self, pyramid: Pyramid, proposals: list[Candidates], scored: list[Candidates]
+    ) -> Stages:
+        image = (float(pyramid.width), float(pyramid.height))
         with stage("suppress"):
             survivors = [
                 suppress(rows, "log_odds", kind.max_iou, kind.max_inside, image=image)
@@ -88,7 +118,7 @@ class Search:
             ]
         with stage("report"):
             ranked = rank_classes(survivors, self.model.rules.same_object, image)
-            found, reported = report(self.model, ranked, image, self.threshold)
+            found, reported = report(self.model, ranked, image, self._thresholds, self.region)
         return Stages(proposals, scored, reported, found)
 
     @cached_property
@@ -147,7 +177,9 @@ class Search:
                 component, pyramid, self.sizes[owner], self.model.rules, self.workers
             )
             if self.stride:
-                rows = work.slide(self.stride)
+                rows = work.slide(self.stride, self.region)
+                if self.refine:
+                    rows = work.refine_best(rows, self.budget(pyramid, owner))
                 rows["owner"], rows["component"] = owner, number
             else:
                 own, budget = proposals[owner], self.budget(pyramid, owner, bool(component.scout))
@@ -158,11 +190,26 @@ class Search:
 
     def budget(self, pyramid: Pyramid, owner: int = 0, scouted: bool = False) -> int:
         """How many proposals of each of a class's components are verified at least."""
-        classes, area = self.classes or len(self.model.classes), pyramid.width * pyramid.height
+        classes = self.classes or len(self.model.classes)
+        area = self.region.worth(pyramid) if self.region else pyramid.width * pyramid.height
         return self.model.rules.budget(area, self.sizes[owner][0], classes, self.effort, scouted)
 
     @cached_property
+    def _thresholds(self) -> Floats:
+        """Each class's. No score reaches that of a class that is not wanted."""
+        least = self.model.thresholds if self.threshold is None else self.threshold
+        numbers = range(len(self.model.classes))
+        return np.where([self._is_wanted(owner) for owner in numbers], least, np.inf)
+
+    def _is_wanted(self, owner: int) -> bool:
+        return not self.wanted or owner in self.wanted
+
+    @cached_property
     def _parts(self) -> list[_Part]:
+        return [part for part in self._all_parts if self._is_wanted(part.owner)]
+
+    @cached_property
+    def _all_parts(self) -> list[_Part]:
         return [
             _Part(owner, number, component)
             for owner, kind in enumerate(self.model.classes)
@@ -173,18 +220,26 @@ class Search:
     def _targets(self) -> dict[_Part, Target]:
         return {
             part: Target(self.sizes[part.owner], votes.size, max(votes.radius))
-            for part in self._parts
+            for part in self._all_parts  # so that the levels lie where the full search has them
             if (votes := part.component.votes)
         }
+
+    @cached_property
+    def _radius(self) -> int:
+        return max(target.radius for target in self._targets.values())
 
     def _tiles(self, pyramid: Pyramid) -> list[Tile]:
         assert self.model.codebook
         targets, levels = list(self._targets.values()), self.model.rules.levels_per_octave
-        return plan_tiles(pyramid, self.model.codebook, targets, levels)
+        tiles = plan_tiles(pyramid, self.model.codebook, targets, levels)
+        if self.region:
+            reach = (self._radius, self.model.codebook.halo)
+            tiles = [cut for tile in tiles if (cut := self.region.part_of(tile, *reach))]
+        return [tile for tile in tiles if self._served(pyramid, tile)] if self.wanted else tiles
 
     def _served(self, pyramid: Pyramid, tile: Tile) -> list[_Part]:
         levels = self.model.rules.levels_per_octave
-        targets = self._targets.items()
+        targets = ((part, self._targets[part]) for part in self._parts)
         return [part for part, target in targets if target.is_seen(pyramid, tile.step, levels)]
 
     def _propose(self, part: _Part, by_tile: dict[int, Candidates], most: int | None) -> Candidates:
@@ -199,10 +254,12 @@ class Search:
         return rows
 
     def _by_class(self, per_part: Sequence[Candidates], score: str) -> list[Candidates]:
-        if len(per_part) == len(self.model.classes):
+        if len(per_part) == len(self.model.classes) and not self.wanted:
             return list(per_part)
         remaining = iter(per_part)
         return [
             candidates.best_first(candidates.join(next(remaining) for _ in kind.components), score)
-            for kind in self.model.classes
+            if self._is_wanted(owner)
+            else candidates.join([])
+            for owner, kind in enumerate(self.model.classes)
         ]

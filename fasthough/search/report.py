@@ -7,6 +7,7 @@ from fasthough.data.arrays import Candidates, Floats
 from fasthough.data.detections import Detections
 from fasthough.kernels.overlap import outlines
 from fasthough.model import Model
+from fasthough.search.narrowing import Region
 
 _LINEAR_ODDS = 20.0  # log odds beyond this are compressed, so that scores never round into ties
 
@@ -17,16 +18,22 @@ def probability(log_odds: Floats) -> Floats:
 
 
 def report(
-    model: Model, rows: Candidates, image: tuple[float, float], threshold: float | None
+    model: Model,
+    rows: Candidates,
+    image: tuple[float, float],
+    thresholds: Floats,
+    region: Region | None = None,
 ) -> tuple[Detections, Candidates]:
-    """The rows that reach the threshold and show in the image: as detections, and as they are."""
+    """The rows that reach their threshold and show in the image: as detections, and as they are."""
     scores = probability(rows["log_odds"])
-    kept = scores >= (model.thresholds[rows["owner"]] if threshold is None else threshold)
+    kept = scores >= thresholds[rows["owner"]]
     rows, scores = rows.compress(kept), scores[kept]
     corners, xyxy = _outline(model, rows)
     xyxy = np.minimum(np.maximum(xyxy, 0), image * 2)
     found = Detections(xyxy, scores, model.names[rows["owner"]], corners, rows["mirrored"].copy())
     shown = xyxy[:, 2:] > xyxy[:, :2]
+    if region:
+        shown &= region.holds(xyxy)[:, None]
     return (found, rows) if shown.all() else (found[shown.all(axis=1)], rows[shown.all(axis=1)])
 
 

@@ -15,6 +15,7 @@ from fasthough.model.component import Component
 from fasthough.model.rules import SearchRules
 from fasthough.runtime.profiling import stage
 from fasthough.runtime.threads import map_threads
+from fasthough.search.narrowing import Region
 from fasthough.search.scales import Sizes, check_enlargement, scan_sizes
 from fasthough.search.suppression import suppress
 
@@ -63,17 +64,36 @@ class Verification(NamedTuple):
             timing.count("glances", len(rows))
             return self._unknown(rows.compress(rows["scout"] > -np.inf), known)
 
-    def slide(self, stride: float) -> Candidates:
+    def slide(self, stride: float, region: Region | None = None) -> Candidates:
         """Every window at the component's median aspect ratio."""
         verifier, pyramid = self.component.verifier, self.pyramid
         assert verifier
         check_enlargement(pyramid, self.sizes[0] / math.sqrt(verifier.hog.box_pixels.prod()))
-        scan = partial(verifier.scan, pyramid, stride=stride)
+
+        def scan(size: float) -> Candidates:
+            if not region:
+                return verifier.scan(pyramid, size, stride)
+            x1, y1, x2, y2 = region.pixels(
+                pyramid, size * max(verifier.aspect, 1 / verifier.aspect) ** 0.5
+            )
+            if x1 == x2 or y1 == y2:
+                return candidates.join([])
+            rows = verifier.scan(Pyramid(pyramid.octaves[0][y1:y2, x1:x2]), size, stride)
+            rows["x"] += x1
+            rows["y"] += y1
+            return rows
+
         rows = candidates.join(
             map_threads(scan, scan_sizes(pyramid, self.sizes, stride), self.workers)
         )
         rows["log_odds"] = self.component.scoring.log_odds(rows)
         return rows
+
+    def refine_best(self, windows: Candidates, budget: int) -> Candidates:
+        """Treat a scan's windows as the peaks of the votes are treated."""
+        with stage("propose"):
+            proposals = suppress(windows, "log_odds", self.rules.same_proposal)
+        return self.run(proposals, budget)
 
     def _unknown(self, rows: Candidates, known: Candidates) -> Candidates:
         """Best first by the scout, without those that repeat each other or one of `known`."""
