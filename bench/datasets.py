@@ -59,8 +59,8 @@ class Benchmark:
     def fit(self, detector: Fitted) -> Fitted:
         """Give the detector the protocol's size range, and train it on the training part."""
         detector.set_params(min_size=self.min_size, max_size=self.max_size)
-        drawn = [outlines(one) for one in self.train]
-        return detector.fit(self.train_images, drawn, [one.labels for one in self.train])
+        drawn = [outlines(sample) for sample in self.train]
+        return detector.fit(self.train_images, drawn, [sample.labels for sample in self.train])
 
     def detect(self, detector: Estimator) -> list[Detections]:
         return [detector.detect(image, threshold=0) for image in self.test_images]
@@ -117,12 +117,14 @@ def folder(name: str) -> Path:
 
 def _ethz(name: str) -> Benchmark:
     """Half of the class trains, with as many negatives drawn equally from the other four."""
-    classes = {one: _by_file_name(folder("ethz_shapes") / one.capitalize()) for one in ETHZ}
+    classes = {kind: _by_file_name(folder("ethz_shapes") / kind.capitalize()) for kind in ETHZ}
     own = classes.pop(name)
     half = len(own) // 2
     train, test = own[:half], own[half:]
     for other in classes.values():
-        backgrounds = [replace(one, xyxy=one.xyxy[:0], labels=one.labels[:0]) for one in other]
+        backgrounds = [
+            replace(sample, xyxy=sample.xyxy[:0], labels=sample.labels[:0]) for sample in other
+        ]
         train += backgrounds[: math.ceil(half / 4)]
         test += backgrounds[math.ceil(half / 4) :]
     return Benchmark(name, Dataset(train), Dataset(test), min_size=64)
@@ -133,13 +135,17 @@ def _field(name: str) -> Benchmark:
     train, test = (load_dataset(root, split=split) for split in ("train", "test"))
     if name in ORIENTED:
         return Benchmark(name, train, test, 50 if name == "courts" else None, rule="oriented")
-    train, test = (Dataset(replace(one, corners=None) for one in part) for part in (train, test))
+    train, test = (
+        Dataset(replace(sample, corners=None) for sample in part) for part in (train, test)
+    )
     return Benchmark(name, train, test)
 
 
 def _horses() -> Benchmark:
     samples = _by_file_name(folder("inria_horses"))
-    pos, neg = ([one for one in samples if one.path.parent.name == part] for part in ("pos", "neg"))
+    pos, neg = (
+        [sample for sample in samples if sample.path.parent.name == part] for part in ("pos", "neg")
+    )
     train, test = Dataset(pos[:50] + neg[:50]), Dataset(pos[50:] + neg[50:])
     return Benchmark("horses", train, test, min_size=64)
 

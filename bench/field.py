@@ -79,7 +79,10 @@ def weights(options: Options) -> Iterator[str]:
     designs = [replace(design, verify=verify) for verify in (True, False) for design in pair]
     trials.run_together(designs, names, options)
     rows = (
-        [name, *(percent(*trials.per_seed(trials.ap, one, [name], options)) for one in designs)]
+        [
+            name,
+            *(percent(*trials.per_seed(trials.ap, design, [name], options)) for design in designs),
+        ]
         for name in names
     )
     yield table(["job", "m2ht", "uniform", "m2ht, votes alone", "uniform, votes alone"], rows)

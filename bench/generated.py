@@ -35,67 +35,71 @@ def write_annotations(folder: Path, files: Files) -> None:
 
 def coco(samples: Sequence[Sample]) -> Files:
     document = {
-        "images": [{"id": i, "file_name": one.path.name} for i, one in enumerate(samples)],
+        "images": [{"id": i, "file_name": sample.path.name} for i, sample in enumerate(samples)],
         "categories": [{"id": number, "name": str(number)} for number in range(CLASSES)],
         "annotations": [
             {"image_id": i, "category_id": int(label), "bbox": [x1, y1, x2 - x1, y2 - y1]}
-            for i, one in enumerate(samples)
-            for label, x1, y1, x2, y2 in _rows(one)
+            for i, sample in enumerate(samples)
+            for label, x1, y1, x2, y2 in _rows(sample)
         ],
     }
     yield "coco.json", json.dumps(document)
 
 
 def voc(samples: Sequence[Sample]) -> Files:
-    for one in samples:
+    for sample in samples:
         objects = "".join(
             f"<object><name>{label}</name><bndbox><xmin>{x1 + 1}</xmin><ymin>{y1 + 1}</ymin>"
             f"<xmax>{x2}</xmax><ymax>{y2}</ymax></bndbox></object>"
-            for label, x1, y1, x2, y2 in _rows(one)
+            for label, x1, y1, x2, y2 in _rows(sample)
         )
-        text = f"<annotation><filename>{one.path.name}</filename>{objects}</annotation>"
-        yield f"Annotations/{one.path.stem}.xml", text
+        text = f"<annotation><filename>{sample.path.name}</filename>{objects}</annotation>"
+        yield f"Annotations/{sample.path.stem}.xml", text
 
 
 def yolo(samples: Sequence[Sample]) -> Files:
-    for one in samples:
-        shares = np.hstack([boxes.centres(one.xyxy), boxes.sides(one.xyxy)]) / ((WIDTH, HEIGHT) * 2)
-        rows = zip(one.labels, shares.tolist(), strict=True)
+    for sample in samples:
+        shares = np.hstack([boxes.centres(sample.xyxy), boxes.sides(sample.xyxy)]) / (
+            (WIDTH, HEIGHT) * 2
+        )
+        rows = zip(sample.labels, shares.tolist(), strict=True)
         lines = (f"{label} {x:.6f} {y:.6f} {w:.6f} {h:.6f}\n" for label, (x, y, w, h) in rows)
-        yield f"labels/{one.path.stem}.txt", "".join(lines)
+        yield f"labels/{sample.path.stem}.txt", "".join(lines)
 
 
 def labelme(samples: Sequence[Sample]) -> Files:
-    for one in samples:
+    for sample in samples:
         shapes = [
             {"label": label, "shape_type": "rectangle", "points": [box[:2], box[2:]]}
-            for label, *box in _rows(one)
+            for label, *box in _rows(sample)
         ]
-        document = {"imagePath": one.path.name, "shapes": shapes}
-        yield f"images/{one.path.stem}.json", json.dumps(document)
+        document = {"imagePath": sample.path.name, "shapes": shapes}
+        yield f"images/{sample.path.stem}.json", json.dumps(document)
 
 
 def imglab(samples: Sequence[Sample]) -> Files:
     parts = []
-    for one in samples:
+    for sample in samples:
         rows = "".join(
             f"<box left='{x1}' top='{y1}' width='{x2 - x1}' height='{y2 - y1}'>"
             f"<label>{label}</label></box>"
-            for label, x1, y1, x2, y2 in _rows(one)
+            for label, x1, y1, x2, y2 in _rows(sample)
         )
-        parts.append(f"<image file='images/{one.path.name}'>{rows}</image>")
+        parts.append(f"<image file='images/{sample.path.name}'>{rows}</image>")
     yield "imglab.xml", f"<dataset><images>{''.join(parts)}</images></dataset>"
 
 
 def csv(samples: Sequence[Sample]) -> Files:
-    lines = (",".join(map(str, [one.path.name, *row])) for one in samples for row in _rows(one))
+    lines = (
+        ",".join(map(str, [sample.path.name, *row])) for sample in samples for row in _rows(sample)
+    )
     yield "boxes.csv", "\n".join(["filename,label,xmin,ymin,xmax,ymax", *lines])
 
 
 def groundtruth(samples: Sequence[Sample]) -> Files:
-    for one in samples:
-        lines = (f"{x1 + 1} {y1 + 1} {x2} {y2}\n" for _, x1, y1, x2, y2 in _rows(one))
-        yield f"images/{one.path.stem}_things.groundtruth", "".join(lines)
+    for sample in samples:
+        lines = (f"{x1 + 1} {y1 + 1} {x2} {y2}\n" for _, x1, y1, x2, y2 in _rows(sample))
+        yield f"images/{sample.path.stem}_things.groundtruth", "".join(lines)
 
 
 def _rows(sample: Sample) -> list[Row]:

@@ -26,13 +26,15 @@ def stages(options: Options) -> Iterator[str]:
     input read once and its output written once.
     """
     limits, search, images = measure_limits(), typical().search(), frames(FRAMES)
-    yield table(["limit", "rate"], ([one.name, _giga(one.per_second, one)] for one in limits))
+    yield table(
+        ["limit", "rate"], ([limit.name, _giga(limit.per_second, limit)] for limit in limits)
+    )
     passes = []
     for _ in range(5 * options.repeats):
         with profile() as recorded:
             run_all(typical().detect, images)
         passes.append(recorded.stages)
-    seconds = {name: median(one[name].seconds for one in passes) for name in passes[0]}
+    seconds = {name: median(stages[name].seconds for stages in passes) for name in passes[0]}
     work, rows = _work(search, images, recorded.counts, limits), []
     for name, taken in seconds.items():
         row = [name, f"{taken / FRAMES * 1e6:.0f}", f"{taken / sum(seconds.values()):.0%}"]
@@ -52,14 +54,14 @@ def _work(
     search: Search, images: Sequence[Bytes], counts: Counter[str], limits: Limits
 ) -> dict[str, tuple[float, Limit]]:
     """By stage, its work on all the images, which are of one size, and what limits it."""
-    codebook, (one,) = search.model.codebook, search.model.classes
-    assert codebook and one.votes and one.verifier
+    codebook, (kind,) = search.model.codebook, search.model.classes
+    assert codebook and kind.votes and kind.verifier
     pyramid, frame_count, colours = Pyramid(images[0]), len(images), images[0].shape[2]
     tiles = [tile for tile, _ in search.plan(pyramid)]
     bins = frame_count * sum(tile.width * tile.height for tile in tiles)
     pixels = bins * codebook.bin_pixels**2
     maps = len(codebook.edges(pyramid, tiles[0]).maps)
-    across, down = one.verifier.hog.patch_blocks
+    across, down = kind.verifier.hog.patch_blocks
     blocks = counts["proposals"] * across * down
     patch_bytes = blocks * BLOCK**2 * colours
     points = counts["edge points"]
@@ -70,10 +72,10 @@ def _work(
         "describe": (2 * points * codebook.projection.size, limits.arithmetic),
         "match": (2 * points * codebook.words.size, limits.arithmetic),
         "vote": (counts["votes"], limits.accumulate),
-        "peaks": (bins * len(one.votes.poses) * one.votes.weights.itemsize, limits.cache),
+        "peaks": (bins * len(kind.votes.poses) * kind.votes.weights.itemsize, limits.cache),
         "patches": (2 * patch_bytes, limits.cache),
         "histograms": (patch_bytes + blocks * CHANNELS * FLOAT, limits.cache),
-        "search": (2 * counts["windows"] * one.verifier.svm.slopes.size, limits.arithmetic),
+        "search": (2 * counts["windows"] * kind.verifier.svm.slopes.size, limits.arithmetic),
     }
 
 

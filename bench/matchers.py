@@ -42,7 +42,7 @@ def yardstick(template: Bytes, scene: Bytes) -> None:
 def best_corrmatch(template: Bytes, scene: Bytes, centres: Floats) -> Tuned:
     """The setting that finds most of the objects at these centres, and of those the fastest."""
     tried = _corrmatch_settings(template[..., 0], scene[..., 0], centres)
-    return max(tried, key=lambda one: (one.found, -one.seconds))
+    return max(tried, key=lambda attempt: (attempt.found, -attempt.seconds))
 
 
 def _corrmatch_settings(template: Bytes, scene: Bytes, centres: Floats) -> Iterator[Tuned]:
@@ -65,7 +65,7 @@ def _corrmatch_settings(template: Bytes, scene: Bytes, centres: Floats) -> Itera
         match = partial(compiled.matcher(search).match_topk, scene, beam)
         match()  # it turns the template as it first needs each angle
         started = perf_counter()
-        corners = np.reshape([(one.x, one.y) for one in match()], (-1, 2))
+        corners = np.reshape([(hit.x, hit.y) for hit in match()], (-1, 2))
         seconds = perf_counter() - started
         distances = cdist(centres, corners + np.divide(template.shape[::-1], 2))
         found = int((distances <= SAME_PLACE * min(template.shape)).any(axis=1).sum())

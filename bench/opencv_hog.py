@@ -56,7 +56,7 @@ class Hog:
         descriptor, levels = self.descriptor(), list(self._levels(flat(image)))
         for box in xyxy:
             step = float(boxes.sides(box)[0]) / self.box[0]
-            shrink, level = min(levels, key=lambda one: abs(np.log(one[0] / step)))
+            shrink, level = min(levels, key=lambda rendered: abs(np.log(rendered[0] / step)))
             x, y = (box[:2] + (0.5 - CELL) * step) / shrink - 0.5
             warp = np.array([[step / shrink, 0, x], [0, step / shrink, y]])
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP

@@ -72,7 +72,7 @@ def dlib_found(benchmark: Benchmark, label: str, setting: Setting) -> list[Detec
     # dlib rounds its window to whole cells, which bends the aspect ratio.
     aspect = median_aspect(_class_boxes(benchmark, label))
     found = cached(_key("found", benchmark, label, setting), detect)
-    return [replace(one, xyxy=reshaped(one.xyxy, aspect)) for one in found]
+    return [replace(detections, xyxy=reshaped(detections.xyxy, aspect)) for detections in found]
 
 
 def best_setting(benchmark: Benchmark, label: str, window: int | None = None) -> Setting:
@@ -82,7 +82,10 @@ def best_setting(benchmark: Benchmark, label: str, window: int | None = None) ->
         found = dlib_found(benchmark, label, setting)
         return evaluate(found, benchmark.test, rule=benchmark.rule, classes=[label]).ap
 
-    return max((one for one in SEARCHED[benchmark.name] if window in (None, one.window)), key=ap)
+    return max(
+        (setting for setting in SEARCHED[benchmark.name] if window in (None, setting.window)),
+        key=ap,
+    )
 
 
 def dlib_detections(benchmark: Benchmark) -> list[Detections]:

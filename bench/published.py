@@ -34,7 +34,7 @@ def table_1(method: str, fppi: float, names: list[str]) -> float:
 
 def paper_settings(name: str) -> VotingSettings:
     """Where the paper is silent, horses take the shapes' geometry and shapes their 25 windows."""
-    aspect = np.median(boxes.aspects(np.concatenate([one.xyxy for one in load(name).train])))
+    aspect = np.median(boxes.aspects(np.concatenate([sample.xyxy for sample in load(name).train])))
     height, words, bin_pixels, proposals = (40, 100, 4, 10) if name in CARS else (96, 400, 10, 25)
     object_size = height * float(aspect) ** 0.5
     return VotingSettings(

@@ -159,11 +159,13 @@ def _overview(names: list[str], figures: dict[str, Figure], options: Options) ->
     run_together(DESIGNS.values(), names, options)
     rows = []
     for title, design in DESIGNS.items():
-        scores = (percent(*per_seed(one, design, names, options)) for one in figures.values())
-        runs = [one for row in trials.outcomes(design, names, options) for one in row]
+        scores = (percent(*per_seed(figure, design, names, options)) for figure in figures.values())
+        runs = [outcome for row in trials.outcomes(design, names, options) for outcome in row]
         rows.append([title, *scores, *_costs(runs)])
     peer = [dlib_outcome(name) for name in names]
-    rows.append(["dlib", *(percent(fmean(map(one, peer))) for one in figures.values()), "", ""])
+    rows.append(
+        ["dlib", *(percent(fmean(map(figure, peer))) for figure in figures.values()), "", ""]
+    )
     rows += [
         [f"*published: {method}*", f"*{recall:.1f}*", *[""] * (len(figures) + 1)]
         for (method, name), recall in published.HEADLINES.items()

@@ -34,7 +34,7 @@ def typical() -> Detector:
 def frames(count: int) -> list[Bytes]:
     """Test photographs of all classes, in RGB at 640x480."""
     samples = islice(cycle(load(TYPICAL).test[::5]), count)
-    return [np.array(Image.open(one.path).convert("RGB").resize(VGA)) for one in samples]
+    return [np.array(Image.open(sample.path).convert("RGB").resize(VGA)) for sample in samples]
 
 
 def collage(width: int, height: int) -> Bytes:

@@ -51,7 +51,7 @@ def scenes(options: Options) -> Iterator[str]:
     for name, objects in OBJECTS.items():
         template, scene = _pair(name)
         detectors = [_fitted(template, SCENE_LEEWAY, seed) for seed in range(options.seeds)]
-        found = ", ".join(str(len(one.detect(scene))) for one in detectors)
+        found = ", ".join(str(len(detector.detect(scene))) for detector in detectors)
         rows.append([name, objects, found, f"{fmean(d.summary_.seconds for d in detectors):.1f}"])
     yield table(["scene", "objects", "found", "s to fit"], rows)
 
@@ -143,9 +143,9 @@ def _screw_ap(crop: Path, seed: int) -> float:
         return boxes.as_corners(outlines(sample))[sample.labels == name]
 
     (name, source), job = crop.stem.split("-from-"), load("screws")
-    others = [one for one in (*job.train, *job.test) if one.path.stem != source]
+    others = [sample for sample in (*job.train, *job.test) if sample.path.stem != source]
     detector = _fitted(decoded(crop, False), SCREW_LEEWAY, seed)
-    found = [detector.detect(decoded(one.path, False), threshold=0) for one in others]
+    found = [detector.detect(decoded(sample.path, False), threshold=0) for sample in others]
     truth = [*map(own_screws, others)]
     scores, hits = np.hstack([f.scores for f in found]), np.hstack([*map(screw_hits, found, truth)])
     return Curve.from_scores(scores, hits, sum(map(len, truth)), len(others)).ap

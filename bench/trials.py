@@ -95,7 +95,10 @@ def per_seed(figure: Figure, design: Design, names: Sequence[str], options: Opti
 def run_together(designs: Iterable[Design], names: Sequence[str], options: Options) -> None:
     """Run all that a table needs in one batch, which keeps every process busy."""
     seeds = range(options.seeds)
-    prepare((Trial(one, name, s) for one in designs for name in names for s in seeds), options.jobs)
+    prepare(
+        (Trial(design, name, s) for design in designs for name in names for s in seeds),
+        options.jobs,
+    )
 
 
 def prepare(trials: Iterable[Trial], jobs: int) -> None:
@@ -119,7 +122,7 @@ def _run(trial: Trial) -> Outcome:
     for image in timed:
         detector.detect(image)
     seconds = (process_time() - started) / len(timed)
-    f1 = fmean(scores.curves[one.name].f1_at(one.threshold) for one in detector.model_.classes)
+    f1 = fmean(scores.curves[kind.name].f1_at(kind.threshold) for kind in detector.model_.classes)
     per_image = stages.counts["windows"] / len(benchmark.test)
     return Outcome(scores, per_image, seconds, f1, detector.summary_)
 

@@ -87,7 +87,10 @@ def annotations(options: Options) -> Iterator[str]:
     rng, row = np.random.default_rng(0), ["`evaluate`"]
     for shape, timer in zip(ANNOTATED.values(), timers, strict=True):
         truth = generated.random_samples(Path(), *shape)
-        found = [Detections(one.xyxy + 5, rng.random(len(one.xyxy)), one.labels) for one in truth]
+        found = [
+            Detections(sample.xyxy + 5, rng.random(len(sample.xyxy)), sample.labels)
+            for sample in truth
+        ]
         row.append(timer(partial(fasthough.evaluate, found, truth)))
     yield table(["", *ANNOTATED], [*rows, row])
 

@@ -51,7 +51,7 @@ def plot_curves(evaluation: Evaluation, thresholds: Mapping[str, float] | None =
     for axes in (left, right):
         axes.set_ylim(0, 1.02)
         axes.grid(alpha=0.3)
-    labels = [f"AP {100 * one.ap:.1f}  {style.literal(name)}" for name, one in curves.items()]
+    labels = [f"AP {100 * curve.ap:.1f}  {style.literal(name)}" for name, curve in curves.items()]
     title = "dots: the threshold" if thresholds else None
     figure.legend(lines, labels, loc="outside right upper", ncols=columns, title=title, fontsize=9)
     return figure

@@ -97,8 +97,8 @@ def _draw_edges(axes: Axes, seen: Explanation, tiles: list[Features]) -> None:
 
 def _draw_points(axes: Axes, seen: Explanation, tiles: list[Features], table: VoteTable) -> None:
     weights = word_weights(table)
-    xy = np.concatenate([seen.positions(one)[_in_core(one)] for one in tiles])
-    words = np.concatenate([one.words[_in_core(one), 0] for one in tiles])
+    xy = np.concatenate([seen.positions(features)[_in_core(features)] for features in tiles])
+    words = np.concatenate([features.words[_in_core(features), 0] for features in tiles])
     style.show_image(axes, seen.pixels, faded=True)
     spacing = tiles[0].tile.step / max(seen.pixels.shape[:2])
     _draw_dots(axes, xy, weights[words], spacing, style.about_zero(weights))
@@ -129,7 +129,7 @@ def _draw_proposals(axes: Axes, seen: Explanation, owner: int, level: int) -> No
 
 
 def _draw_detections(axes: Axes, seen: Explanation, found: Detections, chosen: int) -> None:
-    names = [one.name for one in seen.model.classes]
+    names = [kind.name for kind in seen.model.classes]
     colours = [style.class_colour(names.index(label) + 1) for label in found.labels]
     style.show_image(axes, seen.pixels)
     style.draw_boxes(axes, found.corners, colours, linewidths=1.8)
@@ -149,7 +149,7 @@ def _draw_detections(axes: Axes, seen: Explanation, found: Detections, chosen: i
         labels = [f" {style.literal(name)}" for name in keys]  # a leading "_" would hide one
         place = {"bbox_to_anchor": (0.5, 0), "frameon": False}
         axes.legend(handles[:12], labels[:12], ncols=4, fontsize=7, loc="upper center", **place)
-    verified = any(one.verifier for one in seen.model.classes)
+    verified = any(kind.verifier for kind in seen.model.classes)
     axes.set_title(f"5. Detections{'' if verified else ', by votes alone'}: {len(found)}")
 
 
