@@ -1,7 +1,7 @@
 """How detection's cost grows with threads, pixels and classes, and what the profiler adds."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
@@ -13,6 +13,7 @@ from bench.subjects import TYPICAL, VGA, collage, fitted, frames, run_all, time_
 from fasthough import Detector, profile
 from fasthough.data.arrays import Bytes
 from fasthough.evaluation.timing import time_interleaved
+from fasthough.io.images import ImageLike
 from fasthough.model import ClassModel
 from fasthough.runtime.profiling import stage
 
@@ -21,17 +22,21 @@ SHORT_TASK_REPEATS = 5  # times as many repeats, where a pass takes milliseconds
 
 def threads(options: Options) -> Iterator[str]:
     """Two threads against one"""
-    one, two = (copy.copy(typical()).set_params(n_jobs=jobs) for jobs in (1, 2))
+    detectors = {f"{jobs}": copy.copy(typical()).set_params(n_jobs=jobs) for jobs in (1, 2)}
     paths = [sample.path for sample in load(TYPICAL).test]
 
-    def stream(detector: Detector) -> None:
-        list(detector.detect_many(paths))
+    def stream(detector: Detector, images: Sequence[ImageLike]) -> None:
+        list(detector.detect_many(images))
 
-    runners, repeats = {"one": one.detect, "two": two.detect}, options.repeats * SHORT_TASK_REPEATS
-    single = time_per_image(runners, [collage(1920, 1080)] * 5, repeats)
-    tasks = {"one": partial(stream, one), "two": partial(stream, two)}
-    many = time_interleaved(tasks, repeats=options.repeats)
-    cases = {"one 1920x1080 image": single, f"`detect_many` over {len(paths)} files": many}
+    runners = {jobs: detector.detect for jobs, detector in detectors.items()}
+    repeats = options.repeats * SHORT_TASK_REPEATS
+    cases = {"one 1920x1080 image": time_per_image(runners, [collage(1920, 1080)] * 5, repeats)}
+    sources: dict[str, Sequence[ImageLike]] = {"files": paths, "arrays": frames(len(paths))}
+    for kind, images in sources.items():
+        tasks = {jobs: partial(stream, detector, images) for jobs, detector in detectors.items()}
+        cases[f"`detect_many` over {len(images)} {kind}"] = time_interleaved(
+            tasks, repeats=options.repeats
+        )
     rows = ([name, *map(milliseconds, t.values()), ratio(*t.values())] for name, t in cases.items())
     yield table(["", "ms, `n_jobs=1`", "ms, `n_jobs=2`", "faster"], rows)
 
@@ -67,7 +72,7 @@ def classes(options: Options) -> Iterator[str]:
         part.model_ = replace(model, classes=kept)
         return part.detect
 
-    alone = {one.name: with_only(one) for one in model.classes}
+    alone = {kind.name: with_only(kind) for kind in model.classes}
     runners = {"all": with_only(*model.classes), **alone}
     times = time_per_image(runners, chess.test_images[::4], options.repeats)
     together, single = times["all"], fmean(times[name].median for name in alone)

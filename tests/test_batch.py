@@ -13,6 +13,7 @@ import pytest
 from PIL import Image
 
 from fasthough import Detections
+from fasthough.api import batch
 from fasthough.api.batch import detect_stream
 from fasthough.io.images import list_pages, read_image
 
@@ -128,6 +129,54 @@ def test_an_endless_source_is_read_only_a_little_ahead(where):
     assert scores(islice(stream, 5)) == [1, 2, 3, 4, 5]
     stream.close()
     assert next(read) <= 6 + max(16, 2 * os.cpu_count())
+
+
+class Counting(ThreadPoolExecutor):
+    """Notes how many images each task holds."""
+
+    def __init__(self):
+        super().__init__(2)
+        self.sizes = []
+
+    def submit(self, run, detect, images):
+        self.sizes.append(len(images))
+        return super().submit(run, detect, images)
+
+
+def batch_sizes(images):
+    with Counting() as pool:
+        list(detect_stream(lambda _: None, images, workers=2, executor=pool))
+    return pool.sizes
+
+
+def test_quick_images_go_in_batches_but_a_cameras_go_alone(monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr(batch, "perf_counter", lambda: clock[0])
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+
+    def camera(interval):
+        for value in range(400):
+            clock[0] += interval
+            yield frame(value)
+
+    assert max(batch_sizes(camera(0))) == max(batch_sizes([frame(0)] * 400)) == 8
+    assert set(batch_sizes(camera(1 / 120))) == {1}
+    assert max(batch_sizes([np.zeros((1000, 1000, 3), np.uint8)] * 400)) == 2
+
+
+def test_failures_within_a_batch_keep_their_places(where):
+    images = [b"damaged" if n % 50 == 49 else frame(n) for n in range(250)]
+    outcomes = list(detect_stream(Brightness(0), images, return_errors=True, **where))
+    assert [type(outcome) for outcome in outcomes[49::50]] == [ValueError] * 5
+    del outcomes[49::50]
+    assert scores(outcomes) == [n for n in range(250) if n % 50 != 49]
+
+
+def test_a_fault_of_the_detector_is_raised_in_its_turn():
+    stream = detect_stream(lambda n: 1 / n, [*range(-99, 99)], workers=2, return_errors=True)
+    assert list(islice(stream, 99)) == [1 / n for n in range(-99, 0)]
+    with pytest.raises(ZeroDivisionError):
+        next(stream)
 
 
 def test_a_bad_image_raises_in_its_turn_or_is_returned(files, where):

@@ -25,7 +25,9 @@ def test_detecting_loads_no_training_or_plotting_library(python, house_file):
 
         fasthough.warmup()
         image = np.random.default_rng(0).random((99, 99))
-        list(fasthough.load(sys.argv[1]).detect_many([image]))
+        detector = fasthough.load(sys.argv[1]).set_params(voting_settings__words=64)
+        list(detector.detect_many([image]))
+        detector.score([image], [[[0, 0, 50, 50]]])
         print(*sys.modules)
     """
     loaded = python(code, house_file).stdout.split()

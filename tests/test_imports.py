@@ -26,7 +26,7 @@ DEPTHS = {part: depth for depth, layer in enumerate(LAYERS) for part in layer.sp
 ONLY_IN = {
     "osqp": ["training"],
     "scipy": ["training"],
-    "sklearn": ["training", "cli.scenes"],
+    "sklearn": ["training", "cli.scenes", "api.parameters"],
     "matplotlib": ["plots", "cli.pictures"],
     "typer": ["cli"],
     "rich": ["cli"],

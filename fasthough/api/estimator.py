@@ -1,13 +1,13 @@
-"""What the two detectors have in common: fitting, detecting, saving and their parameters."""
+"""What the two detectors have in common: fitting, detecting, scoring and saving."""
 
 import dataclasses
-import inspect
 import os
 from collections.abc import Callable, Generator, Iterable, Sequence
-from typing import Any, Self
+from typing import IO, Any, Self
 
 from numpy.typing import ArrayLike
 
+from fasthough.api.labelled import labelled
 from fasthough.api.options import (
     Classes,
     Threshold,
@@ -16,6 +16,7 @@ from fasthough.api.options import (
     least_scores,
     wanted_classes,
 )
+from fasthough.api.parameters import Parameters
 from fasthough.data.arrays import Names
 from fasthough.data.dataset import Sample
 from fasthough.data.detections import Detections
@@ -23,7 +24,7 @@ from fasthough.data.settings import Recipe, VerifierSettings
 from fasthough.data.summary import Summary
 from fasthough.io.images import ImageLike
 from fasthough.model import Model
-from fasthough.model.file import write_model
+from fasthough.model.file import encode_model, write_model
 from fasthough.runtime.checks import require, require_number
 from fasthough.runtime.forking import importing
 from fasthough.runtime.threads import count_workers
@@ -37,7 +38,7 @@ class NotFittedError(ValueError, AttributeError):
     """The detector has no model yet."""
 
 
-class Estimator:
+class Estimator(Parameters):
     """A fitted detector is never changed by detecting, so threads may share it."""
 
     min_size: float | None
@@ -102,7 +103,7 @@ class Estimator:
 
     def detect_many(
         self,
-        images: Iterable[ImageLike],
+        images: Iterable[ImageLike | Sample],
         *,
         threshold: Threshold = None,
         min_size: float | None = None,
@@ -112,7 +113,7 @@ class Estimator:
         classes: Classes = None,
         region: ArrayLike | None = None,
     ) -> Generator[Any, None, None]:
-        """`detect` for each image: lazily, in order, and only a few images ahead.
+        """`detect` for each image: lazily, in order, and only a little ahead.
 
         Args:
             images: may be endless, and may be a dataset.
@@ -122,14 +123,13 @@ class Estimator:
         with importing:
             from fasthough.api.batch import detect_stream
 
-        is_one = isinstance(images, str | os.PathLike | bytes | bytearray) or hasattr(
-            images, "read"
-        )
-        require(not is_one, "detect_many takes several images")
+        is_encoded = isinstance(images, bytes | bytearray | memoryview) or hasattr(images, "read")
+        is_several = isinstance(images, Iterable) and not (is_encoded or isinstance(images, str))
+        require(is_several, "detect_many takes several images")
         search = self.search(threshold, min_size, max_size, classes, region)
         return detect_stream(
             dataclasses.replace(search, workers=1),
-            (image.path if isinstance(image, Sample) else image for image in images),
+            images,
             workers=search.workers,
             executor=executor,
             return_errors=return_errors,
@@ -161,21 +161,49 @@ class Estimator:
             region=checked_region(region),
         )
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to one `.npz` file. An existing file stays whole until that succeeds.
+    def score(
+        self,
+        images: Iterable[Any],
+        boxes: Sequence[Any] | None = None,
+        labels: Sequence[Any] | None = None,
+    ) -> float:
+        """Mean AP, from 0 to 1, as `evaluate` gives it. The arguments are those of `fit`.
+
+        Example:
+            >>> from fasthough import Detector
+            >>> from fasthough.cli.scenes import make_scenes
+            >>> images, boxes = make_scenes(12, seed=0, size=(320, 240))
+            >>> Detector().fit(images[:8], boxes[:8]).score(images[8:], boxes[8:]) > 0.5
+            True
+        """
+        with importing:
+            from fasthough.evaluation.report import evaluate
+
+        test = labelled(images, boxes, labels)
+        return evaluate(self.detect_many(test.images, threshold=0), test.truth).ap
+
+    def save(self, path: str | os.PathLike[str] | IO[bytes]) -> None:
+        """Write the model as one `.npz`, to a path or to an open binary file.
+
+        An existing file at the path stays whole until that succeeds.
+        """
+        write_model(path, self.to_bytes())
+
+    def to_bytes(self) -> bytes:
+        """The content of the model's file, which `load` takes too.
 
         The parameters saved with it are those that it was fitted with, and today's values of the
         few that take effect at once.
         """
         self.check_params()
-        model, now = self.model_, self.get_params()
+        model, now = self.model_, self.get_params(deep=False)
         described = self._trained_with | {name: now[name] for name in _AT_ONCE if name in now}
         parameters = {
             name: dataclasses.asdict(value) if dataclasses.is_dataclass(value) else value  # type: ignore[arg-type]
             for name, value in described.items()
             if name != "n_jobs"  # belongs to the machine, not to the model
         }
-        write_model(path, model, type(self).__name__, parameters)
+        return encode_model(model, type(self).__name__, parameters)
 
     @property
     def model_(self) -> Model:
@@ -187,21 +215,14 @@ class Estimator:
     def model_(self, model: Model) -> None:
         scans = self._stride() is not None
         require(scans == (model.codebook is None), "the model belongs to another kind of detector")
-        self._model, self._trained_with = model, self.get_params()
+        self._model, self._trained_with = model, self.get_params(deep=False)
 
     @property
     def classes_(self) -> Names:
         return self.model_.names.copy()
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
-
-    def set_params(self, **params: Any) -> Self:
-        known = self.get_params()
-        for name in params:
-            require(name in known, f"{name!r} is not one of the parameters {', '.join(known)}")
-        vars(self).update(params)
-        return self
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._model is not None
 
     def check_params(self) -> None:
         """Raise `ValueError` if a parameter is out of range."""
@@ -213,11 +234,6 @@ class Estimator:
         require(
             isinstance(verifier, VerifierSettings | None), f"not VerifierSettings: {verifier!r}"
         )
-
-    def __repr__(self) -> str:
-        defaults = inspect.signature(type(self)).parameters
-        changed = [(k, v) for k, v in self.get_params().items() if v != defaults[k].default]
-        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in changed)})"
 
     def _recipe(self) -> Recipe:
         raise NotImplementedError

@@ -1,18 +1,18 @@
 """Open a saved detector."""
 
-import os
-
 from fasthough.api.detector import Detector
+from fasthough.api.parameters import SETTINGS
 from fasthough.api.sliding_window import SlidingWindowDetector
-from fasthough.data.settings import VerifierSettings, VotingSettings
-from fasthough.model.file import read_model
+from fasthough.model.file import ModelSource, name_of, read_model
 
 _KINDS = {"Detector": Detector, "SlidingWindowDetector": SlidingWindowDetector}
-_SETTINGS = {"voting_settings": VotingSettings, "verifier_settings": VerifierSettings}
 
 
-def load(path: str | os.PathLike[str]) -> Detector | SlidingWindowDetector:
+def load(path: ModelSource) -> Detector | SlidingWindowDetector:
     """The detector that `save` wrote. Loading runs no code from the file, and checks all of it.
+
+    Args:
+        path: a path, a file's bytes, a binary file, or a resource from `importlib.resources`.
 
     Raises:
         FileNotFoundError: there is no such file.
@@ -27,12 +27,14 @@ def load(path: str | os.PathLike[str]) -> Detector | SlidingWindowDetector:
     """
     model, kind, parameters = read_model(path)
     try:
-        for name, settings in _SETTINGS.items():
+        for name, settings in SETTINGS.items():
             if parameters.get(name) is not None:
                 parameters[name] = settings(**parameters[name])
         detector = _KINDS[kind](**parameters)
         detector.check_params()
         detector.model_ = model
     except (KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"{path}: the model's parameters are not valid: {error}") from error
+        raise ValueError(
+            f"{name_of(path)}: the model's parameters are not valid: {error}"
+        ) from error
     return detector

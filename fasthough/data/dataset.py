@@ -5,11 +5,11 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import overload
+from typing import Any, overload
 
 import numpy as np
 
-from fasthough.data.arrays import Floats, Names
+from fasthough.data.arrays import Floats, Ints, Mask, Names
 
 DEFAULT_LABEL = "object"
 _SAMPLES, _SAMPLE_BYTES = 8, 1 << 15
@@ -57,15 +57,16 @@ def fingerprint(path: str | os.PathLike[str]) -> int:
 
 
 class Dataset(Sequence[Sample]):
-    """A sequence of samples.
+    """A sequence of samples. Datasets add, and a slice, positions or a mask select a dataset.
 
     Attributes:
         notes: what was dropped or changed in reading, a line each, naming the file.
         category_ids: the id that a COCO file gave each class name.
 
     Example:
-        >>> Dataset([Sample(Path("shelf.jpg"), np.array([[10.0, 20, 50, 90]]), np.array(["jar"]))])
-        Dataset(1 images, 1 boxes, classes=['jar'])
+        >>> jars = Dataset([Sample(Path("a.jpg"), np.array([[1.0, 2, 50, 90]]), np.array(["jar"]))])
+        >>> (jars + jars + jars)[[0, 2]]
+        Dataset(2 images, 2 boxes, classes=['jar'])
     """
 
     def __init__(
@@ -89,11 +90,29 @@ class Dataset(Sequence[Sample]):
     @overload
     def __getitem__(self, index: int) -> Sample: ...
     @overload
-    def __getitem__(self, index: slice) -> "Dataset": ...
-    def __getitem__(self, index: int | slice) -> "Sample | Dataset":
+    def __getitem__(self, index: slice | Sequence[int] | Ints | Mask) -> "Dataset": ...
+    def __getitem__(self, index: Any) -> "Sample | Dataset":
         if isinstance(index, slice):
             return Dataset(self._samples[index], self.notes, self.category_ids)
-        return self._samples[index]
+        if np.ndim(index) == 0:
+            return self._samples[index]
+        positions = np.arange(len(self))[index,]  # the comma makes a tuple count as a list
+        if positions.ndim != 1:
+            raise IndexError(f"positions must lie in one row, not in the shape {positions.shape}")
+        return Dataset((self._samples[n] for n in positions), self.notes, self.category_ids)
+
+    def __add__(self, other: "Dataset") -> "Dataset":
+        """The samples of both. Category ids are kept only if the two do not contradict."""
+        if not isinstance(other, Dataset):
+            return NotImplemented
+        pairs = [*dict.fromkeys([*self.category_ids.items(), *other.category_ids.items()])]
+        agree = len(pairs) == len(dict(pairs)) == len({number for _, number in pairs})
+        notes = dict.fromkeys(self.notes + other.notes)
+        return Dataset(self._samples + other._samples, notes, dict(pairs) if agree else None)
+
+    def __radd__(self, other: int) -> "Dataset":
+        """`sum` starts from 0."""
+        return self if isinstance(other, int) and other == 0 else NotImplemented
 
     def __repr__(self) -> str:
         boxes = sum(len(sample.xyxy) for sample in self._samples)
