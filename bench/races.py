@@ -34,7 +34,11 @@ def peers(options: Options) -> Iterator[str]:
     colour = [load(name) for name in options.among(SHAPES)]
     both = [*colour, *(replace(benchmark, grey=True) for benchmark in colour)]
     if both:
-        yield _race({one: fitted(one) for one in both}, ["dlib", "OpenCV"], options.repeats)
+        yield _race(
+            {benchmark: fitted(benchmark) for benchmark in both},
+            ["dlib", "OpenCV"],
+            options.repeats,
+        )
 
 
 def avx2(options: Options) -> Iterator[str]:
@@ -55,8 +59,9 @@ def avx2(options: Options) -> Iterator[str]:
 def sliding(options: Options) -> Iterator[str]:
     """Detection against our sliding window
 
-    `fasthough.compare`, against the coarsest stride within one point of the sliding window's best
-    AP, on the whole test set.
+    `fasthough.compare`, on the whole test set, against the fastest sliding window, plain or
+    refined, that is at most two points of AP behind. Where a row says that none is, it is against
+    the fastest within two points of the best of them.
     """
     rows = []
     for benchmark in map(load, options.among(SHAPES)):
@@ -66,12 +71,15 @@ def sliding(options: Options) -> Iterator[str]:
         )
         ours, other = found.two_stage, found.opponent
         cells = [
-            f(one)
-            for one in (ours, other)
-            for f in (lambda c: percent(c.ap), lambda c: milliseconds(c.time))
+            percent(ours.ap),
+            milliseconds(ours.time),
+            percent(other.ap),
+            milliseconds(other.time),
         ]
+        opponent = f"{other.stride:g}{', refined' * other.refine}"
+        opponent += "" if found.is_matched else " (none is as accurate)"
         gains = [f"{found.window_ratio(other):.0f}x", ratio(other.time, ours.time)]
-        rows.append([benchmark.name, *cells, other.stride, *gains])
+        rows.append([benchmark.name, *cells, opponent, *gains])
     header = ["", "AP", "ms", "sliding AP", "sliding ms", "stride", "fewer windows", "faster"]
     yield table(header, rows)
 

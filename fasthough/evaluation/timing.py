@@ -10,6 +10,8 @@ from pathlib import Path
 from time import perf_counter
 from typing import TypeAlias, TypeVar
 
+from fasthough.runtime.profiling import Profile, profile
+
 Key = TypeVar("Key")
 Progress: TypeAlias = Callable[[str, int, int], None]
 
@@ -58,6 +60,25 @@ def time_interleaved(
     if progress:
         progress("timing", len(turns), len(turns))
     return {key: Timing(tuple(taken[-repeats:])) for key, taken in seconds.items()}
+
+
+def median_profile(
+    work: Callable[[], object], repeats: int, progress: Progress | None = None
+) -> Profile:
+    """Of so many runs of work that is warm already, the one whose stages took the median time.
+
+    One whole run is kept, so that its stages add up and its timeline really happened.
+    """
+    runs: list[Profile] = []
+
+    def record() -> None:
+        with profile() as stages:
+            work()
+        runs.append(stages)
+
+    time_interleaved({"run": record}, repeats=repeats, warm_up=False, progress=progress)
+    runs.sort(key=lambda run: sum(total.seconds for total in run.stages.values()))
+    return runs[(repeats - 1) // 2]
 
 
 def describe_machine() -> str:

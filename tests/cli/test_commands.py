@@ -110,9 +110,48 @@ def test_bench_races_both_detectors(run, data, tmp_path):
     status, out, _ = run("bench", data, *options)
     assert "stride 0.25" in (tmp_path / "race.svg").read_text()
     ours, theirs = (re.search(f"{name} +(.*)", out)[1].split() for name in ("two-stage", "0.25"))
-    assert status == 0 and "Stride 0.25 is the coarsest" in out and "Numba" in out
+    assert status == 0 and "refined sliding window 0.25" in out and "Numba" in out
     assert float(ours[0]) > 70 and float(theirs[0]) > 30
     assert float(theirs[5].removesuffix("x")) > 1  # the ratio of windows scored
+
+
+def test_bench_takes_saved_models(run, data, model):
+    options = ["--model", model, "--rival", model, "--stride", 0.3, "--repeats", 1, "--json"]
+    race = json.loads(run("bench", data / "test", data / "train", *options).out)
+    ours, (rival,) = race["two_stage"], race["others"]
+    assert (rival["label"], rival["ap"], ours["fit_seconds"]) == (str(model), ours["ap"], None)
+    assert race["training_images"] == race["images"] and "Too good" in race["warning"]
+
+
+def test_bench_takes_settings(run, data):
+    settings = ["--set", "verify=False", "--set", "voting=uniform", "--set", "voting_settings__c=2"]
+    race = json.loads(run("bench", data, *settings, "--stride", 0.3, "--repeats", 1, "--json").out)
+    assert race["two_stage"]["windows"] == 0
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("words", "NAME=VALUE"),
+        ("voting=best", "voting must"),
+        ("verifier_settings__plain=no", "True"),
+    ],
+)
+def test_bench_refuses_bad_settings(run, data, setting, cause):
+    status, _, err = run("bench", data, "--set", setting)
+    assert status and cause in err
+
+
+def test_profile_shows_one_warm_pass(run, model, data, tmp_path):
+    image, export = data / "test/0.jpg", tmp_path / "stages.json"
+    (damaged := tmp_path / "damaged.jpg").write_bytes(b"no image")
+    status, out, err = run("profile", model, image, damaged, "--json", export)
+    assert status == 1 and err.count("error:") == 1
+    assert "The median of 21 passes over 1 image" in out
+    with fasthough.profile() as stages:
+        fasthough.load(model).detect(image)
+    report = json.loads(export.read_text())
+    assert (report["counts"], report["compile_seconds"]) == (stages.counts, 0)
 
 
 def test_profile_of_detection_prints_and_exports(run, model, data, tmp_path):

@@ -3,7 +3,8 @@ import platform
 import pytest
 
 from fasthough.evaluation import timing
-from fasthough.evaluation.timing import Timing, describe_machine, time_interleaved
+from fasthough.evaluation.timing import Timing, describe_machine, median_profile, time_interleaved
+from fasthough.runtime.profiling import stage
 
 
 def test_tasks_take_turns_and_the_warm_up_is_not_counted(monkeypatch):
@@ -24,6 +25,16 @@ def test_tasks_take_turns_and_the_warm_up_is_not_counted(monkeypatch):
 def test_median_and_spread():
     each = Timing((30, 10, 20)).per(10)
     assert (each.median, each.spread) == (2, 1)
+
+
+def test_the_median_run_is_the_one_profiled():
+    durations = iter([9000, 1000, 3000, 2000, 4000])
+
+    def work():
+        with stage("work") as span:
+            span.seconds = next(durations)
+
+    assert median_profile(work, 5).stages["work"].seconds == pytest.approx(3000, abs=100)
 
 
 def test_no_repeats_is_refused():

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import fasthough
 from fasthough import Detections, Detector, Sample, plots
-from fasthough.api.comparison import Comparison, Contender
+from fasthough.api.standings import Comparison, Contender
 from fasthough.cli.scenes import make_scenes
 from fasthough.data import boxes
 from fasthough.evaluation.timing import Timing
@@ -126,6 +126,13 @@ def test_the_comparison_names_its_opponent():
     )
     text = drawn_text(plots.plot_comparison(Comparison(ours, tuple(theirs), "a machine")))
     assert "8.0x as fast as the sliding window at stride 0.125" in text
+
+
+def test_the_comparison_shows_other_detectors_names_as_they_are():
+    ours, theirs = (Contender(stride, Timing((0.1,)), 1, 0.9, 1, True) for stride in (None, 0.2))
+    guest = Contender(None, Timing((0.5,)), None, 0.8, None, label="_net $x^$")
+    figure = plots.plot_comparison(Comparison(ours, (theirs,), "a machine", (guest,)))
+    assert "_net $x^$" in drawn_text(figure).replace("\\$", "$")
 
 
 @pytest.mark.parametrize("by_level", [False, True])
