@@ -1,13 +1,13 @@
 """The two-stage detector against sliding windows and others, on the same data and one thread."""
 
 import copy
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from fasthough.api.detector import Detector
 from fasthough.api.estimator import Estimator
-from fasthough.api.labelled import Labelled, labelled
+from fasthough.api.labelled import labelled
 from fasthough.api.sliding_window import SlidingWindowDetector
 from fasthough.api.standings import Comparison, Contender, name_of
 from fasthough.api.warming import warmup
@@ -25,11 +25,13 @@ _SHARED = ("min_size", "max_size", "random_state", "verifier_settings")  # with 
 
 
 class _Entrant(NamedTuple):
-    """A detector that is ready to run."""
+    """A fitted detector, and all of its results but the time."""
 
     detector: Any
-    label: str | None = None
-    fit_seconds: float | None = None
+    label: str | None
+    fit_seconds: float | None
+    windows: float | None
+    ap: float
 
 
 def compare(
@@ -68,49 +70,79 @@ def compare(
     in_range = len(strides) and all(0.01 <= stride <= 1 for stride in strides)
     require(in_range, f"strides must be from 0.01 to 1, not {list(strides)}")
     require(repeats >= 1, f"repeats must be at least 1, not {repeats}")
-    require(
-        isinstance(detector, Detector | None), "detector must be a Detector; put others in others"
-    )
+    require(isinstance(detector, Detector | None), "detector must be a Detector; see others")
     require(isinstance(others, Mapping | None), "others must be a dictionary of detectors by name")
-    lessons, exam = _as_arguments(train), labelled(*_as_arguments(test))
-    taught, asked = labelled(*lessons).classes, exam.classes
-    classes = taught if asked and set(taught) - {DEFAULT_LABEL} else None
-    if classes and not set(classes) & set(asked):
-        raise ValueError(f"no class is both in training, {classes}, and test, {asked}")
-    sizes = {"min_size": min_size, "max_size": max_size}
-    ours = _prepared(detector or Detector(), "detector", sizes, taught)
-    guests = {str(name): _prepared(it, name, sizes, taught) for name, it in (others or {}).items()}
-    images = [_read_only(read_image(image)) for image in exam.images]
+    race, sizes = _Race(train, test, progress), {"min_size": min_size, "max_size": max_size}
+    ours = _prepared(detector or Detector(), "detector", sizes, race.taught)
+    guests = {
+        str(name): _prepared(guest, name, sizes, race.taught)
+        for name, guest in (others or {}).items()
+    }
 
     warmup()
-    enter = partial(_enter, lessons, progress)
-    entrants = [enter(ours), *(enter(guest, name) for name, guest in guests.items())]
-    scores = [_score(entrant, images, exam, classes) for entrant in entrants]  # faults show early
-    shared = {name: getattr(ours, name) for name in _SHARED}
-    plain = [enter(SlidingWindowDetector(step, **shared)) for step in sorted({*strides})[::-1]]
-    refined = [it._replace(detector=copy.copy(it.detector).set_params(refine=True)) for it in plain]
-    scores += [_score(entrant, images, exam, classes) for entrant in plain + refined]
-    entrants += plain + refined
-
-    tasks = {
-        n: partial(_detect_all, entrant.detector, images) for n, entrant in enumerate(entrants)
-    }
-    times = time_interleaved(tasks, repeats=repeats, warm_up=False, progress=progress).values()
-    results = []
-    for (racer, label, fit_seconds), time, (windows, ap) in zip(
-        entrants, times, scores, strict=True
-    ):
-        stride, refine = _scanning(racer)
-        results.append(
-            Contender(stride, time.per(len(images)), windows, ap, fit_seconds, refine, label)
-        )
-    first_window = 1 + len(guests)
+    named = [race.enter(guest, name) for name, guest in guests.items()]  # so faults show early
+    two_stage, shared = race.enter(ours), {name: getattr(ours, name) for name in _SHARED}
+    coarse_to_fine = sorted(set(strides), reverse=True)
+    plain = [race.enter(SlidingWindowDetector(stride, **shared)) for stride in coarse_to_fine]
+    refined = [race.refined(window) for window in plain]
+    first, *rest = race.run([two_stage, *named, *plain, *refined], repeats)
     return Comparison(
-        results[0],
-        tuple(results[first_window:]),
-        describe_machine(),
-        tuple(results[1:first_window]),
+        first, tuple(rest[len(named) :]), describe_machine(), tuple(rest[: len(named)])
     )
+
+
+class _Race:
+    """The data that all contenders learn from, and are scored and timed on."""
+
+    def __init__(self, train: Any, test: Any, progress: Progress | None) -> None:
+        self.train, self.test = _as_arguments(train), labelled(*_as_arguments(test))
+        self.taught, asked = labelled(*self.train).classes, self.test.classes
+        self.scored = self.taught if asked and set(self.taught) - {DEFAULT_LABEL} else None
+        if self.scored and not set(self.taught) & set(asked):
+            raise ValueError(f"no class is both in training, {self.taught}, and test, {asked}")
+        self.progress = progress
+
+    @cached_property
+    def images(self) -> list[Bytes]:
+        """Read-only, so that no contender can draw on what the next one sees."""
+        views = [read_image(image).view() for image in self.test.images]
+        for view in views:
+            view.setflags(write=False)
+        return views
+
+    def enter(self, detector: Any, label: str | None = None) -> _Entrant:
+        """Fit it if need be, and score it. That pass is also the timer's warm-up."""
+        is_ours, images, fit_seconds = isinstance(detector, Estimator), self.images, None
+        if is_ours and not hasattr(detector, "model_"):
+            name = label or name_of(*_scanning(detector))
+            progress = self.progress and partial(_prefixed, self.progress, name)
+            fit_seconds = detector.fit(*self.train, progress=progress).summary_.seconds
+        with profile() as stages:
+            found = self._detect_all(detector)
+        if not all(isinstance(detections, Detections) for detections in found):
+            raise ValueError(f"the detect method of {label} must return fasthough.Detections")
+        # A detector without labels finds objects of any name.
+        names = {name for detections in found for name in detections.labels.tolist()}
+        classes = None if names == {DEFAULT_LABEL} else self.scored
+        ap = evaluate(found, self.test.truth, classes=classes).ap
+        windows = stages.counts["windows"] / len(images) if is_ours else None
+        return _Entrant(detector, label, fit_seconds, windows, ap)
+
+    def refined(self, window: _Entrant) -> _Entrant:
+        """The same sliding window with local search."""
+        detector = copy.copy(window.detector).set_params(refine=True)
+        return self.enter(detector)._replace(fit_seconds=window.fit_seconds)
+
+    def run(self, entrants: list[_Entrant], repeats: int) -> Iterator[Contender]:
+        passes = dict(enumerate(partial(self._detect_all, each.detector) for each in entrants))
+        times = time_interleaved(passes, repeats=repeats, warm_up=False, progress=self.progress)
+        for number, (detector, label, fit_seconds, windows, ap) in enumerate(entrants):
+            (stride, refine), time = _scanning(detector), times[number].per(len(self.images))
+            yield Contender(stride, time, windows, ap, fit_seconds, refine, label)
+
+    def _detect_all(self, detector: Any) -> list[Detections]:
+        options = {"threshold": 0} if isinstance(detector, Estimator) else {}
+        return [detector.detect(image, **options) for image in self.images]
 
 
 def _as_arguments(data: Any) -> Sequence[Any]:
@@ -132,42 +164,6 @@ def _prepared(detector: Any, name: str, sizes: dict[str, Any], classes: list[str
     detector = copy.copy(detector).set_params(n_jobs=None, **given)
     detector.check_params()
     return detector
-
-
-def _read_only(pixels: Bytes) -> Bytes:
-    """So that no contender can draw on what the next one sees."""
-    view = pixels.view()
-    view.setflags(write=False)
-    return view
-
-
-def _enter(
-    lessons: Sequence[Any], progress: Progress | None, detector: Any, label: str | None = None
-) -> _Entrant:
-    if not isinstance(detector, Estimator) or hasattr(detector, "model_"):
-        return _Entrant(detector, label)
-    name = label or name_of(*_scanning(detector))
-    detector.fit(*lessons, progress=progress and partial(_prefixed, progress, name))
-    return _Entrant(detector, label, detector.summary_.seconds)
-
-
-def _score(
-    entrant: _Entrant, images: list[Bytes], exam: Labelled, classes: list[str] | None
-) -> tuple[float | None, float]:
-    """Its windows per image and its AP. This pass is also the timer's warm-up."""
-    with profile() as stages:
-        found = _detect_all(entrant.detector, images)
-    if not all(isinstance(detections, Detections) for detections in found):
-        raise ValueError(f"the detect method of {entrant.label} must return fasthough.Detections")
-    names = {name for detections in found for name in detections.labels.tolist()}
-    ap = evaluate(found, exam.truth, classes=None if names == {DEFAULT_LABEL} else classes).ap
-    is_ours = isinstance(entrant.detector, Estimator)
-    return stages.counts["windows"] / len(images) if is_ours else None, ap
-
-
-def _detect_all(detector: Any, images: list[Bytes]) -> list[Detections]:
-    options = {"threshold": 0} if isinstance(detector, Estimator) else {}
-    return [detector.detect(image, **options) for image in images]
 
 
 def _scanning(detector: object) -> tuple[float | None, bool]:
