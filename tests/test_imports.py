@@ -28,6 +28,7 @@ ONLY_IN = {
     "scipy": ["training"],
     "sklearn": ["training", "cli.scenes", "api.parameters"],
     "matplotlib": ["plots", "cli.pictures"],
+    "av": ["io.video"],
     "typer": ["cli"],
     "rich": ["cli"],
 }
