@@ -5,19 +5,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from fasthough.cli.inputs import Source, file_of, full_path
-from fasthough.cli.seals import is_sealed
 from fasthough.cli.terminal import counted, note
+from fasthough.io.seals import is_sealed
+from fasthough.io.video import is_video
 
-_KEPT_SUFFIXES = {".jpg", ".jpeg", ".png"}
+_KEPT_SUFFIXES = {".jpg", ".jpeg", ".png", ".mp4"}
 
 
-def without_copies(files: list[Path], folder: Path) -> list[Path]:
-    """Leave out what an earlier run put in a folder that lies among the inputs."""
-    home = folder.resolve()
-    copies = {path for path in files if path.resolve().is_relative_to(home) and is_sealed(path)}
+def without_copies(files: list[Path], folder: Path | None) -> list[Path]:
+    """Leave out what an earlier run put in a folder that lies among the inputs, or anywhere."""
+    home = folder.resolve() if folder else None
+    inside = (path for path in files if not home or path.resolve().is_relative_to(home))
+    copies = set(filter(is_sealed, inside))
     if len(copies) in (0, len(files)):
         return files
-    note(f"Passing over {counted(len(copies), 'annotated copy', 'annotated copies')} in {folder}.")
+    where = f" in {folder}" if folder else ""
+    note(f"Passing over {counted(len(copies), 'annotated copy', 'annotated copies')}{where}.")
     return [path for path in files if path not in copies]
 
 
@@ -32,6 +35,7 @@ def copy_paths(images: Sequence[Source], folder: Path) -> dict[Source, Path]:
         if not isinstance(image, Path):
             paths[image] = folder / f"{file.relative_to(root)}.{image.index}.png"
         elif file.exists():
-            added = "" if file.suffix.lower() in _KEPT_SUFFIXES else ".png"
+            suffix = ".mp4" if is_video(file) else ".png"
+            added = "" if file.suffix.lower() in _KEPT_SUFFIXES else suffix
             paths[image] = folder / f"{file.relative_to(root)}{added}"
     return paths

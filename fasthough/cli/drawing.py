@@ -28,7 +28,7 @@ def draw_detections(
     crowd some shrink to the score, or are left out. A `turned` outline has a tick on its front.
     """
     pixels = read_image(image)
-    picture = Image.fromarray(pixels if pixels.shape[2] == 3 else pixels[..., 0]).convert("RGB")
+    picture = Image.fromarray(pixels if pixels.shape[2] == 3 else pixels.repeat(3, axis=2))
     line = max(2, max(picture.size) // 500)
     draw, font = ImageDraw.Draw(picture), ImageFont.load_default(7 * line)
     outlines = found.corners if turned else corners_of(found.xyxy)
@@ -41,9 +41,9 @@ def draw_detections(
             draw.line([*front.tolist(), *inward.tolist()], colour, line)
 
     room = _Room(picture.size, outlines[sizes(found.xyxy) < _LARGE * line])
-    for corners, colour, one in zip(outlines, colours, found.to_dicts(), strict=True):
-        name = plain(one["label"]) + (", mirrored" if one["mirrored"] else "")
-        for caption in (f" {name} {one['score']:.2f} ", f" {one['score']:.2f} "):
+    for corners, colour, entry in zip(outlines, colours, found.to_dicts(), strict=True):
+        name = plain(entry["label"]) + (", mirrored" if entry["mirrored"] else "")
+        for caption in (f" {name} {entry['score']:.2f} ", f" {entry['score']:.2f} "):
             if place := room.take(corners, round(font.getlength(caption)), 9 * line):
                 draw.rectangle(place, fill=colour)
                 draw.text(place[:2], caption, fill="black", font=font)

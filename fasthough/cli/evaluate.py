@@ -18,7 +18,7 @@ from fasthough.cli.terminal import counted, note, print_table, progress_bar, say
 
 if TYPE_CHECKING:
     from fasthough.evaluation import matching
-    from fasthough.evaluation.curves import Curve
+    from fasthough.evaluation.report import Evaluation
 
 _HEADINGS = {
     "ap": "AP",
@@ -28,7 +28,10 @@ _HEADINGS = {
     "precision": "precision",
     "recall": "recall",
     "f1": "F1",
+    "ap_50_95": "AP 50-95",
+    "count_error": "count error",
 }
+_CONFUSIONS_SHOWN = 10
 
 
 class Rule(StrEnum):
@@ -101,27 +104,34 @@ def evaluate(
         doubt_about_split(data, split) if trained_on is None else caveat(trained_on, len(scored))
     )
     curves = evaluation.curves
-    thresholds = {one.name: one.threshold for one in detector.model_.classes}
+    thresholds = {kind.name: kind.threshold for kind in detector.model_.classes}
 
     objects = {name: curve.objects for name, curve in curves.items()}
-    figures = {name: _figures(curves[name], thresholds[name]) for name in classes if objects[name]}
-    mean = {key: fmean(one[key] for one in figures.values()) for key in _HEADINGS}
+    figures = {
+        name: _figures(evaluation, name, thresholds[name]) for name in classes if objects[name]
+    }
+    mean = {key: fmean(row[key] for row in figures.values()) for key in _HEADINGS}
+    confusions = [(*pair, count) for pair, count in evaluation.confusions(thresholds).items()]
     if as_json:
         by_class = {name: {"objects": objects[name], **figures.get(name, {})} for name in classes}
         scores = {"images": len(found), "mean": mean, "classes": by_class}
         basis = {"rule": rule, "training_images": trained_on, "warning": warning}
-        print(json.dumps(scores | basis, indent=2))
+        mistaken = [dict(zip(("true", "found", "objects"), row, strict=True)) for row in confusions]
+        print(json.dumps(scores | {"confusions": mistaken} | basis, indent=2))
     else:
-        rows = [[name, objects[name], *_percentages(figures.get(name))] for name in classes]
+        rows = [[name, objects[name], *_cells(figures.get(name))] for name in classes]
         if len(rows) > 1:
-            rows.append(["mean", "", *_percentages(mean)])
+            rows.append(["mean", "", *_cells(mean)])
         print_table(["class", "objects", *_HEADINGS.values()], rows)
         if warning:
             say(warning)
         shapes = "turned rectangles" if rule is Rule.oriented else "upright boxes"
         say(f"Percentages, at IoU {iou:g} of {shapes} (--rule {rule}).")
         say("FPPI: recall at that many false positives per image.")
-        say("EER: recall at equal error. Precision, recall and F1: at the model's threshold.")
+        say("EER: recall at equal error. AP 50-95: the mean AP at IoU 0.5 to 0.95.")
+        say("Count error: by how many objects an image's count is off, on average.")
+        say("Precision, recall, F1 and count error: at the model's threshold.")
+        _say_confusions(confusions)
     if report:
         from fasthough.plots import plot_curves, plot_errors
 
@@ -131,7 +141,8 @@ def evaluate(
     return 1 if failed else 0
 
 
-def _figures(curve: "Curve", threshold: float) -> dict[str, float]:
+def _figures(evaluation: "Evaluation", name: str, threshold: float) -> dict[str, float]:
+    curve = evaluation.curves[name]
     values = (
         curve.ap,
         curve.detection_rate(0.3),
@@ -140,9 +151,23 @@ def _figures(curve: "Curve", threshold: float) -> dict[str, float]:
         curve.precision_at(threshold),
         curve.recall_at(threshold),
         curve.f1_at(threshold),
+        evaluation.class_ap_50_95[name],
+        float(abs(evaluation.miscounts(name, threshold)).mean()),
     )
     return dict(zip(_HEADINGS, values, strict=True))
 
 
-def _percentages(figures: dict[str, float] | None) -> list[str]:
-    return [f"{100 * figures[key]:.1f}" if figures else "-" for key in _HEADINGS]
+def _cells(figures: dict[str, float] | None) -> list[str]:
+    if not figures:
+        return ["-"] * len(_HEADINGS)
+    *shares, count_error = figures.values()
+    return [*(f"{100 * share:.1f}" for share in shares), f"{count_error:.2f}"]
+
+
+def _say_confusions(confusions: list[tuple[str, str, int]]) -> None:
+    if confusions:
+        say("Taken for another class:")
+    for true, found, count in confusions[:_CONFUSIONS_SHOWN]:
+        say(f"  {true} for {found}: {counted(count, 'object')}")
+    if rest := confusions[_CONFUSIONS_SHOWN:]:
+        say(f"  ... and {counted(len(rest), 'more pair')}, which --json lists")

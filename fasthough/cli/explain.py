@@ -34,7 +34,7 @@ def explain(
     """Draw how a model votes on an image, or the words that it relies on."""
     if image and classes:
         raise BadParameter("with an IMAGE, choose a --detection instead", param_hint="--class")
-    if not image and any(one is not None for one in (detection, threshold, min_size, max_size)):
+    if not image and any(given is not None for given in (detection, threshold, min_size, max_size)):
         raise BadParameter("--detection, --threshold and the sizes need an IMAGE")
     outputs = Outputs([model, image], force)
     reserve_figure(outputs, output)

@@ -12,7 +12,7 @@ Data = Annotated[
     Path,
     Argument(
         metavar="DATA",
-        help="An annotation file or a folder: COCO, Pascal VOC, YOLO, LabelMe, imglab or CSV.",
+        help="An annotation file or a folder: COCO, Pascal VOC, YOLO, LabelMe, CSV and more.",
     ),
 ]
 Classes = Annotated[

@@ -8,8 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
-from fasthough.cli.seals import is_sealed, sealed
 from fasthough.cli.text_files import TextFile, holds_data, locked
+from fasthough.io.seals import is_sealed, seal_video, sealed
+from fasthough.io.video import VIDEO_SUFFIXES
 
 
 class Writable(Protocol):
@@ -33,24 +34,24 @@ class Outputs(ExitStack):
         self.texts: dict[Path, TextFile] = {}
 
     def reserve_model(self, path: Path) -> None:
-        self._reserve(path)
+        self.reserve(path)
         self._require_own_model(path)
 
     def reserve_picture(self, path: Path) -> None:
-        self._reserve(path)
+        self.reserve(path)
         self._require_own_picture(path)
 
     def reserve_text(self, path: Path, adding: bool = False) -> None:
         """Also keeps other runs out of the file, until this context closes."""
         from fasthough.io.images import IMAGE_SUFFIXES
 
-        if path.suffix.lower() in {".npz", *IMAGE_SUFFIXES}:  # a slip, as in `-o *.jpg`
+        if path.suffix.lower() in {".npz", *IMAGE_SUFFIXES, *VIDEO_SUFFIXES}:  # as in `-o *.jpg`
             raise ValueError(
-                f"{path} is named like a model or an image, and will not be overwritten"
+                f"{path} is named like a model, an image or a video, and will not be overwritten"
             )
         if _is_stream(path):
             return
-        self._reserve(path)
+        self.reserve(path)
         self.texts[path] = self.enter_context(locked(path))
         if not adding:
             self.require_own_text(path)
@@ -62,16 +63,15 @@ class Outputs(ExitStack):
 
     def write_picture(self, path: Path, picture: bytes) -> None:
         self._require_own_picture(path)
-        target = path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{secrets.token_hex(6)}.part")
-        try:
-            draft.write_bytes(sealed(picture, path.suffix))
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        replace_file(path, sealed(picture, path.suffix))
+
+    @contextmanager
+    def writing_video(self, path: Path) -> Iterator[Path]:
+        """Where to write an MP4 file, which replaces `path` if the context ends without error."""
+        with _replacing(path) as draft:
+            yield draft
+            self._require_own_picture(path)
+            seal_video(draft)
 
     @contextmanager
     def writing(
@@ -121,7 +121,8 @@ class Outputs(ExitStack):
                 "and will not be overwritten without --force"
             )
 
-    def _reserve(self, path: Path) -> None:
+    def reserve(self, path: Path) -> None:
+        """Check that the place can be written to, whoever owns what is there."""
         target = path.resolve()
         if target in self._reserved:
             raise ValueError(f"{path} would be written twice")
@@ -134,7 +135,7 @@ class Outputs(ExitStack):
                 raise ValueError(f"{path} is a folder or a device; name a file to write")
             if _identity(target) in self._input_identities:
                 raise ValueError(f"{path} is an input, and will not be overwritten")
-        if not all(os.access(one, os.W_OK) for one in (folder, target) if one.exists()):
+        if not all(os.access(place, os.W_OK) for place in (folder, target) if place.exists()):
             raise ValueError(f"{path} cannot be written: permission denied")
 
     @cached_property
@@ -144,6 +145,26 @@ class Outputs(ExitStack):
     @cached_property
     def _data_folders(self) -> list[Path]:
         return [path.resolve() for path in self._inputs if path.is_dir()]
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    with _replacing(path) as draft:
+        draft.write_bytes(data)
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[Path]:
+    """A hidden file that takes the place of `path` in one step, once it is whole."""
+    target = path.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".{secrets.token_hex(6)}.part")
+    try:
+        yield draft
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _is_stream(path: Path) -> bool:

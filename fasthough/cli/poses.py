@@ -14,6 +14,11 @@ _ROUNDING = 2  # pixels
 _STRAY_SHARE = 0.1
 
 
+class Boxes(StrEnum):
+    upright = "upright"
+    turned = "turned"
+
+
 class Answer(StrEnum):
     auto = "auto"
     yes = "yes"
@@ -42,12 +47,18 @@ def _degrees(word: str) -> float:
 
 def turns(detector: "Estimator") -> bool:
     """Whether the model finds any class turned."""
-    return any(one.turns for one in detector.model_.classes)
+    return any(kind.turns for kind in detector.model_.classes)
+
+
+def has_turned_labels(detector: "Estimator") -> bool:
+    """Whether a class turns, and was not learned from upright boxes, as those with bulges are."""
+    classes = detector.model_.classes
+    return any(kind.turns and kind.components[0].bulges is None for kind in classes)
 
 
 def has_poses(detector: "Estimator") -> bool:
     """Whether its results say more than their upright boxes: it turns, or mirrors."""
-    components = (component for one in detector.model_.classes for component in one.components)
+    components = (component for kind in detector.model_.classes for component in kind.components)
     return turns(detector) or any(component.orientations.mirror for component in components)
 
 

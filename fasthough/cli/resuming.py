@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from fasthough.cli.inputs import ImageKey, full_path
 from fasthough.cli.text_files import TextFile, file_digest, holds_data
 
-Settings: TypeAlias = Mapping[str, str | float]
+Settings: TypeAlias = Mapping[str, Any]
 
 _RECORD_START = b'{"image": '
 
@@ -17,7 +18,7 @@ class OtherSettingsError(ValueError):
     """The results so far would not be this run's."""
 
 
-def settings_of(model: Path, **options: float | None) -> Settings:
+def settings_of(model: Path, **options: object) -> Settings:
     """All that decides an image's results. Each line records it."""
     given = {name: value for name, value in options.items() if value is not None}
     return {"model": file_digest(model)[:16], **given}
@@ -37,8 +38,9 @@ def resume(file: TextFile, settings: Settings, force: bool) -> tuple[Path, set[I
 
 
 def finished_images(output: Path, settings: Settings, force: bool = False) -> set[ImageKey]:
-    """The images that an earlier run finished. A last line that it left torn is cut off."""
+    """The images and frames that an earlier run finished. A torn last line is cut off."""
     finished: set[ImageKey] = set()
+    path_of = cache(full_path)  # one for all of a video's frames
     if not output.exists():
         return finished
     with output.open("r+b") as file:
@@ -48,7 +50,8 @@ def finished_images(output: Path, settings: Settings, force: bool = False) -> se
                 break
             try:
                 record = json.loads(line)
-                finished.add((full_path(record["image"]), record.get("page", 0)))
+                path = path_of(record["image"])
+                finished.add((path, record.get("frame", record.get("page", 0))))
                 _, theirs = record["detections"], dict(record.get("settings", {}))
             except (ValueError, LookupError, TypeError):
                 raise ValueError(f"cannot resume: line {number} of {output} is no result") from None
@@ -76,7 +79,7 @@ def _difference(theirs: Mapping[str, Any], ours: Settings) -> str:
     name = next(name for name in {**ours, **theirs} if theirs.get(name) != ours.get(name))
     if name == "model":
         return "was made with another model"
-    option = f"--{name.replace('_', '-')}"
+    option = "--class" if name == "classes" else f"--{name.replace('_', '-')}"
     return (
         f"was made with {option} {theirs[name]}" if name in theirs else f"was made without {option}"
     )

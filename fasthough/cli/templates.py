@@ -6,12 +6,13 @@ from pathlib import Path
 from statistics import median
 
 from fasthough.cli.inputs import find_images, full_path
-from fasthough.cli.seals import is_sealed
 from fasthough.cli.terminal import counted, note
+from fasthough.io.annotations.coverage import files_around
 from fasthough.io.annotations.finding import Finder, is_picture
-from fasthough.io.annotations.formats import SUFFIXES, format_of
-from fasthough.io.annotations.splits import LABEL_FOLDERS, is_layout_folder
+from fasthough.io.annotations.formats import Format, format_of
+from fasthough.io.annotations.splits import is_layout_folder
 from fasthough.io.images import image_size, list_files
+from fasthough.io.seals import is_sealed
 
 _PHOTOGRAPH_PIXELS = 320 * 240  # few crops are as large, and few photographs smaller
 
@@ -96,23 +97,10 @@ def _label_files(paths: Sequence[Path], pictures: Sequence[Path]) -> Iterator[Pa
     """Those around the paths that are named after one of the pictures, or name one."""
     stems, finder = {picture.stem for picture in pictures}, Finder()
     names = {bytes(Path(picture.name)) for picture in pictures}
-    for file in _files_around(paths):
+    for file in files_around(map(full_path, paths)):
         is_annotation = False
         with suppress(OSError, ValueError):
-            if format_of(file, finder):
+            if format_of(file, finder) not in (None, Format.RESULTS):
                 is_annotation = any(map(file.read_bytes().__contains__, names))
         if is_annotation or file.stem in stems:
             yield file
-
-
-def _files_around(paths: Sequence[Path]) -> Iterator[Path]:
-    """Where labels would be: beside the paths, up through a layout, and in its label folders."""
-    homes = {full_path(path).parent for path in paths}
-    for home in [*homes]:
-        while is_layout_folder(home.name):
-            homes.add(home := home.parent)
-    for home in sorted(filter(Path.is_dir, homes)):
-        yield from list_files(home, SUFFIXES, max_depth=0)
-        for folder in sorted(home.glob("*/")):
-            if folder.name.lower() in LABEL_FOLDERS and folder.is_dir():
-                yield from list_files(folder, SUFFIXES)

@@ -93,7 +93,8 @@ def _live_bar() -> Iterator[Progress]:
 
         def report(stage: str, done: int, total: int) -> None:
             bar.tasks[0].finished_time = None  # or the clock would stop with the first stage
-            bar.update(task, description=plain(stage), completed=done, total=total)
+            bar.tasks[0].total = total or None  # A video may not say how long it is.
+            bar.update(task, description=plain(stage), completed=done)
 
         yield report
 

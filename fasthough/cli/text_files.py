@@ -22,6 +22,12 @@ def holds_data(path: Path) -> bool:
     return path.is_file() and path.stat().st_size > 0
 
 
+def has_receipt(path: Path) -> bool:
+    """Whether the file holds results, as fasthough left them."""
+    receipt = _receipt_of(path.resolve())
+    return receipt.is_file() and file_digest(path).encode() in receipt.read_bytes().split()
+
+
 class TextFile:
     """Text goes straight into a new file. Earlier text stays until a draft is ready to replace it.
 
@@ -86,7 +92,7 @@ def locked(path: Path) -> Iterator[TextFile]:
     """The file, for this run alone. The lock goes with the process, however that ends."""
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    name = target.with_name(f".{target.name}.fasthough")
+    name = _receipt_of(target)
     name.touch()
     with name.open("r+b", buffering=0) as receipt:
         if not _lock(receipt):
@@ -97,6 +103,10 @@ def locked(path: Path) -> Iterator[TextFile]:
             if not holds_data(name):
                 with suppress(OSError):  # Windows does not remove an open file
                     name.unlink()
+
+
+def _receipt_of(target: Path) -> Path:
+    return target.with_name(f".{target.name}.fasthough")
 
 
 def _lock(file: BinaryIO) -> bool:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from fasthough.cli.inputs import TRAINING_SPLITS, data_files, expanded, load_split
+from fasthough.cli.inputs import expanded, load_training
 from fasthough.cli.options import ALL_CORES, Classes, Force, Jobs, MaxSize, MinSize, Seed
 from fasthough.cli.outputs import Outputs
 from fasthough.cli.poses import Answer, pose_params
@@ -30,7 +30,7 @@ def train(
         list[Path],
         Argument(
             metavar="DATA...",
-            help="An annotation file or a data set's folder. Or templates: pictures that are each "
+            help="Annotation files or data sets' folders. Or templates: pictures that are each "
             "one object, or a folder of them with a subfolder for each class.",
         ),
     ],
@@ -89,12 +89,12 @@ def train(
         fit = partial(detector.fit_templates, [*labels], [*labels.values()], photos)
         summarise = partial(_summarise_templates, detector, [*labels], len(photos))
     else:
-        if len(paths) > 1:
-            raise ValueError("give one data set, or else only pictures and folders of crops")
+        if any(templates.are_templates([path]) for path in paths):
+            raise ValueError("give only data sets, or else only pictures and folders of crops")
         if background:
             raise ValueError(f"--background is for templates, and {paths[0]} is not one")
-        dataset = load_split(paths[0], split, TRAINING_SPLITS, classes)
-        inputs = [*data_files(paths[0], dataset)]
+        dataset = load_training(paths, split, classes)
+        inputs = [*paths, *(sample.path for sample in dataset)]
         fit, summarise = partial(detector.fit, dataset), partial(_summarise, detector, dataset)
 
     outputs = Outputs(inputs, force)
@@ -114,7 +114,7 @@ def _summarise_templates(detector: "Estimator", pictures: list[Path], background
     say(f"Learned from {given}, in {summary.seconds:.1f} s. Each template is one whole object.")
     print_table(
         ["class", "templates", *_SEARCH],
-        ([one.name, summary.boxes[one.name], *_search(one)] for one in detector.model_.classes),
+        ([kind.name, summary.boxes[kind.name], *_search(kind)] for kind in detector.model_.classes),
     )
     _remark(summary, notes=())
     if doubt := doubt_about_templates(pictures):
@@ -130,13 +130,13 @@ def _summarise(detector: "Estimator", dataset: "Dataset") -> None:
         ["class", "boxes given", "learned from", *_SEARCH, *_GRADES],
         (
             [
-                one.name,
-                given[one.name],
-                summary.boxes[one.name],
-                *_search(one),
-                *_percentages(summary.held_out.get(one.name)),
+                kind.name,
+                given[kind.name],
+                summary.boxes[kind.name],
+                *_search(kind),
+                *_percentages(summary.held_out.get(kind.name)),
             ]
-            for one in detector.model_.classes
+            for kind in detector.model_.classes
         ),
     )
     say("AP, precision and recall: percentages, on objects held out from training.")

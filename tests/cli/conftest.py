@@ -8,8 +8,9 @@ from itertools import islice
 import pytest
 from PIL import Image
 
-from fasthough.cli import detect, main
+from fasthough.cli import main
 from fasthough.cli.scenes import make_scenes
+from fasthough.cli.searching import Searching
 
 Run = namedtuple("Run", "status out err")
 
@@ -84,13 +85,13 @@ def workplace(model, data, tmp_path, monkeypatch):
 def interrupted(run, monkeypatch):
     """Run `detect`, with Ctrl-C after two images."""
 
-    def two_images(*args, original=detect.skip_failures):
+    def two_images(*args, original=Searching.results):
         yield from islice(original(*args), 2)
         raise KeyboardInterrupt
 
     def interrupted(*args):
         with monkeypatch.context() as patch:
-            patch.setattr(detect, "skip_failures", two_images)
+            patch.setattr(Searching, "results", two_images)
             assert run(*args).status == 130
 
     return interrupted

@@ -27,8 +27,8 @@ def test_every_format_holds_what_the_library_finds(run, model, data):
 
     (record,) = records(run("detect", model, image, "-f", "jsonl").out)
     assert record["image"] == str(image)
-    assert [one["score"] for one in record["detections"]] == found.scores.tolist()
-    assert np.allclose([one["xyxy"] for one in record["detections"]], found.xyxy, atol=0.01)
+    assert [entry["score"] for entry in record["detections"]] == found.scores.tolist()
+    assert np.allclose([entry["xyxy"] for entry in record["detections"]], found.xyxy, atol=0.01)
 
     _, *rows = csv.reader(run("detect", model, image, "-f", "csv").out.splitlines())
     assert np.allclose(
@@ -39,7 +39,7 @@ def test_every_format_holds_what_the_library_finds(run, model, data):
     assert [line.split()[:2] for line in lines] == [["teapot", f"{s:.3f}"] for s in found.scores]
 
     results = json.loads(run("detect", model, image, "-f", "coco").out)
-    assert [(one["image_id"], one["category_id"]) for one in results] == [(1, 1)] * len(found)
+    assert [(entry["image_id"], entry["category_id"]) for entry in results] == [(1, 1)] * len(found)
 
 
 def test_an_image_without_objects_is_still_reported(run, model, tmp_path):
@@ -90,7 +90,9 @@ def test_every_picture_that_is_passed_over_is_named(run, model, photos):
 def test_wildcards_are_expanded_and_brackets_are_not(run, model, photos, tmp_path):
     folder = photos.rename(tmp_path / "day [1]")
     out = run("detect", model, folder / "?.j*", "-f", "jsonl").out
-    assert [one["image"] for one in records(out)] == [str(folder / f"{n}.jpg") for n in range(6)]
+    assert [entry["image"] for entry in records(out)] == [
+        str(folder / f"{n}.jpg") for n in range(6)
+    ]
 
 
 def test_every_page_of_a_tiff_is_searched_and_identified(run, model, photos, tmp_path):
@@ -100,7 +102,9 @@ def test_every_page_of_a_tiff_is_searched_and_identified(run, model, photos, tmp
     output, boxed = tmp_path / "found.jsonl", tmp_path / "boxed"
     assert run("detect", model, scan, "-o", output, "--annotate", boxed).status == 0
     text = output.read_text()
-    assert records(text) == [one | {"image": str(scan), "page": n} for n, one in enumerate(singly)]
+    assert records(text) == [
+        entry | {"image": str(scan), "page": n} for n, entry in enumerate(singly)
+    ]
     assert {path.name for path in boxed.iterdir()} == {f"scan.tif.{n}.png" for n in range(3)}
 
     output.write_text(text.splitlines(keepends=True)[0])
@@ -109,10 +113,12 @@ def test_every_page_of_a_tiff_is_searched_and_identified(run, model, photos, tmp
     for form in ("table", "csv"):
         assert "scan.tif[2]" in run("detect", model, scan, "-f", form).out
     results = json.loads(run("detect", model, scan, "-f", "coco").out)
-    assert {(one["image_id"], one["page"]) for one in results} == {(1, 0), (2, 1), (3, 2)}
+    assert {(entry["image_id"], entry["page"]) for entry in results} == {(1, 0), (2, 1), (3, 2)}
 
 
-@pytest.mark.parametrize(("image_id", "category_id"), [("007", 7), ("a1", 7), (7, 7)])
+@pytest.mark.parametrize(
+    ("image_id", "category_id"), [("007", 7), ("a1", 7), (7, 7), (7, "07"), ("7", "pot")]
+)
 def test_coco_ids_keep_their_type(run, model, photos, image_id, category_id):
     ids = {"image_id": image_id, "category_id": category_id}
     truth = {

@@ -30,7 +30,7 @@ def test_csv_cells_are_never_formulas(name):
     assert row == [f"'{name}", f"'{name}", "0.5", "-1.5", "2.0", "3.0", "4.0"]
 
 
-@pytest.mark.parametrize("form", Format)
+@pytest.mark.parametrize("form", [form for form in Format if not form.is_labels])
 def test_no_format_passes_control_characters_on(form):
     text = written(form, labelled("{b}\x9b\t"), "a\x1b[2J\r\udcff.jpg")
     assert text.replace("\n", "").isprintable()
@@ -60,3 +60,10 @@ def test_json_shows_the_pose():
     assert line == {"label": "key", "score": 0.5, "xyxy": [10, 10, 30, 50], **pose}
     (coco,) = json.loads(written("coco", TURNED))
     assert coco["bbox"] == [10, 10, 20, 40] and {key: coco[key] for key in pose} == pose
+
+
+def test_counts_have_a_row_for_each_image_and_a_column_for_each_class():
+    images, cats = [Path("a.jpg"), Path("b.jpg")], UPRIGHT[[0, 0]]
+    write = writer(Format.counts, images, ["=dog", "cat"], False, {}, None)
+    write(zip(images, [cats, cats[:0]], strict=True), stream := io.StringIO())
+    assert stream.getvalue() == "image,'=dog,cat\na.jpg,0,2\nb.jpg,0,0\n"

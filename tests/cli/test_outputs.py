@@ -15,8 +15,8 @@ from PIL import Image
 
 from fasthough.cli import formats
 from fasthough.cli.outputs import Outputs
-from fasthough.cli.seals import is_sealed, sealed
 from fasthough.cli.text_files import locked
+from fasthough.io.seals import is_sealed, sealed
 
 RESULTS = ["labels.xml", "labels.csv", "labels.json", "labels.jsonl"]
 COMMANDS = {name: f"detect MODEL photos -o {name}" for name in RESULTS} | {

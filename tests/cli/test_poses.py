@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fasthough import Detections, Sample
+from fasthough import Detections, Sample, load, load_dataset
 from fasthough.cli.drawing import draw_detections
 from fasthough.cli.poses import Answer, are_turned_rectangles, pose_params
 from fasthough.cli.scenes import make_turned_scenes
@@ -56,6 +56,25 @@ def test_turned_labels_give_turned_results_and_scores(run, tmp_path):
     scores = json.loads(run("evaluate", model, tmp_path, "--json").out)
     assert scores["rule"] == "oriented" and scores["mean"]["ap"] > 0.7
     assert ",y2,angle,mirrored," in run("detect", model, tmp_path / "0.jpg", "-f", "csv").out
+
+    found = load(model).detect(tmp_path / "0.jpg")
+    drafting = ["detect", model, tmp_path / "0.jpg", "-f", "yolo", "-o", tmp_path / "drafts"]
+    run(*drafting)
+    assert load_dataset(tmp_path / "drafts")[0].corners == pytest.approx(found.corners, abs=0.01)
+    run(*drafting, "--boxes", "upright")
+    assert load_dataset(tmp_path / "drafts")[0].corners is None
+    (tmp_path / "drafts/mine.csv").write_text("image,label,x1,y1,x2,y2\n../1.jpg,key,1,1,50,50")
+    run(*drafting)  # as the person's boxes there
+    assert load_dataset(tmp_path / "drafts")[1].corners is None
+
+
+def test_a_turning_model_that_learned_from_upright_boxes_drafts_those(run, data, tmp_path):
+    model, image = tmp_path / "turning.npz", data / "test/0.jpg"
+    run("train", data / "test", "-o", model, "--rotation", "yes", "--mirror", "no", "-j", 1)
+    run("detect", model, image, "-f", "labelme", "-o", tmp_path, "-t", 0)
+    (sample,) = load_dataset(tmp_path)
+    assert sample.corners is None
+    assert sample.xyxy == pytest.approx(load(model).detect(image, threshold=0).xyxy, abs=0.01)
 
 
 def test_a_turned_box_is_drawn_turned_with_a_tick_on_its_front():

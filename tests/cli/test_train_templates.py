@@ -78,7 +78,7 @@ def test_the_classes(files, given, wanted, classes):
         ("set/photos/a.png set/Annotations/a.xml", "set/photos", "a.xml seems to label"),
         ("set/images/a.png set/labels/a.txt", "set/images/a.png", "a.txt seems to label"),
         ("a.png b.png coco.json", "*.png", "coco.json seems to label"),
-        ("a.png coco.json", "a.png coco.json", "one data set"),
+        ("a.png coco.json", "a.png coco.json", "only data sets"),
         ("a.png coco.json", "coco.json --background .", "--background is for templates"),
         ("set/a.png set/nut/b.png", "set", "a.png has no class"),
         ("a.png", "b.png", "b.png: no such image"),

@@ -74,7 +74,11 @@ def test_coco_subsets_of_cvat(write):
     for subset in "default", "Train", "night":
         files |= {f"annotations/instances_{subset}.json": coco(), f"images/{subset}/a.jpg": None}
     assert list_splits(root := write(files)) == ["train", "night"]
-    assert [one.path.parent.name for one in load_dataset(root)] == ["Train", "night", "default"]
+    assert [sample.path.parent.name for sample in load_dataset(root)] == [
+        "Train",
+        "night",
+        "default",
+    ]
 
 
 def test_cvat_subsets_and_shapes(write):

@@ -100,7 +100,7 @@ def test_a_stray_pixel_does_not_make_an_even_alpha_a_mask():
     image = with_alpha(RGB, 0)
     image[0, 0, 3] = 255
     np.testing.assert_array_equal(read_image(image), RGB)
-    assert [read_alpha(one) for one in (image, RGB, Image.fromarray(RGB))] == [None] * 3
+    assert [read_alpha(form) for form in (image, RGB, Image.fromarray(RGB))] == [None] * 3
 
 
 @pytest.mark.parametrize("mode", ["P", "CMYK", "RGBA", "RGBX", "YCbCr", "HSV"])

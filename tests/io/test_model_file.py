@@ -32,7 +32,7 @@ def test_a_repacked_model_finds_the_same(house_detector, new_houses, arrays, pat
     arrays[SLOPES] = np.asfortranarray(arrays[SLOPES].astype(">f8"))
     np.savez_compressed(path, **arrays)
     image = new_houses[0][0]
-    assert_same(*(one.detect(image, threshold=0) for one in (fasthough.load(path), house_detector)))
+    assert_same(*(own.detect(image, threshold=0) for own in (fasthough.load(path), house_detector)))
 
 
 def test_class_names_and_later_size_limits_are_kept_but_not_n_jobs(houses, new_houses, path):

@@ -23,7 +23,7 @@ def together(*documents):
         document["images"][0]["id"] = key
         for annotation in document["annotations"]:
             annotation["image_id"] = key
-    lists = {name: [one for own in documents for one in own[name]] for name in documents[0]}
+    lists = {name: [entry for own in documents for entry in own[name]] for name in documents[0]}
     return lists | {"categories": documents[0]["categories"]}
 
 

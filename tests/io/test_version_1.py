@@ -47,11 +47,11 @@ def test_it_opens_and_finds_the_same_objects(name):
         assert file["format_version"] == 1
     found = fasthough.load(FOLDER / f"{name}.npz").detect(FOLDER / "scene.png")
     assert len(found) == len(expected) == 2
-    overlaps = boxes.iou(np.array([one["xyxy"] for one in expected]), found.xyxy)
+    overlaps = boxes.iou(np.array([entry["xyxy"] for entry in expected]), found.xyxy)
     assert overlaps.max(axis=1).min() > 0.9
     same = found[overlaps.argmax(axis=1)]
-    assert same.labels.tolist() == [one["label"] for one in expected]
-    assert same.scores == pytest.approx([one["score"] for one in expected], abs=0.02)
+    assert same.labels.tolist() == [entry["label"] for entry in expected]
+    assert same.scores == pytest.approx([entry["score"] for entry in expected], abs=0.02)
 
 
 @pytest.mark.parametrize("name", NAMES)

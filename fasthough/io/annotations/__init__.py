@@ -63,6 +63,9 @@ def load_dataset(
     notes = list(dict.fromkeys(note for content in contents for note in content.notes))
     samples = make_samples(records, wanted, notes)
     notes += (f"{path}: {doubt}" for doubt in _doubts_about_labels(chain(*records.values())))
+    sources = (first.source for first, *_ in records.values())
+    if drafts := sum(map(finder.is_untouched, sources)):
+        notes.append(f"{path}: the labels of {drafts} image(s) are a model's drafts, unchanged")
     unread = [part for part in found.parts if part not in chosen and not part.repeats]
     notes += leftovers(found, records, unread, finder)
     brief = [note[:_LONGEST_WARNING] + "..." * (len(note) > _LONGEST_WARNING) for note in notes]

@@ -113,7 +113,7 @@ def _fits_corners_only(bbox: list[float], annotation: Any) -> bool | None:
         agrees = [abs(far - end) <= 0.02 * abs(ends[0]) for end in ends]
     elif isinstance(area, int | float) and not annotation.get("segmentation"):
         areas = (right - x) * (bottom - y), right * bottom
-        agrees = [math.isclose(area, one, rel_tol=0.01) for one in areas]
+        agrees = [math.isclose(area, implied, rel_tol=0.01) for implied in areas]
     else:
         return None
     return agrees[0] if agrees[0] != agrees[1] else None

@@ -42,7 +42,8 @@ def parts(path: Path, split: str | None) -> list[Part]:
         records = _records(path, rows, header, label)
     if header.line < 0:
         notes.append(f"{path}: has no header, and was read as {','.join(header.names)}")
-    return parts_by_split(((one.subset if header.split else split, one) for one in records), notes)
+    by_split = ((record.subset if header.split else split, record) for record in records)
+    return parts_by_split(by_split, notes)
 
 
 def _rows(lines: list[str], header: Header) -> Rows:

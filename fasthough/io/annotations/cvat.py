@@ -68,7 +68,8 @@ def parts(path: Path, split: str | None) -> list[Part]:
         records = read_each(root.findall("image"), "image", record)
         read_each(root.findall("track"), "track", add_track)
     records += (frames[frame] for frame in sorted(frames))
-    return parts_by_split(((split_of_subset(one.subset) or split, one) for one in records), notes)
+    by_split = ((split_of_subset(record.subset) or split, record) for record in records)
+    return parts_by_split(by_split, notes)
 
 
 def _shape(element: Element) -> Shape | None:

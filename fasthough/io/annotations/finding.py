@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from fasthough.io.annotations.ledger import Ledger
 from fasthough.io.annotations.records import Record
 from fasthough.io.annotations.splits import IMAGE_FOLDERS, LABEL_FOLDERS, split_named_by
 from fasthough.io.images import IMAGE_SUFFIXES, UNREADABLE_SUFFIXES
@@ -55,6 +56,7 @@ class Finder:
         self._names = cache(_names_in)
         self._images = cache(self._images_by_stem)
         self._places = cache(self._usual_places)
+        self.ledger = cache(Ledger)
 
     def follow(self, folder: Path, steps: Sequence[str]) -> Path | None:
         """What lies at these steps from a folder, if anything."""
@@ -78,6 +80,8 @@ class Finder:
     def image_of(self, record: Record) -> Path | None:
         if isinstance(record.image, Path):
             return record.image
+        if record.namesake and (distant := self.distant_image(record.source)):
+            return distant
         found = filter(None, self._candidates(record, record.image))
         if not (image := _photograph(found) if record.namesake else next(found, None)):
             return None
@@ -88,16 +92,40 @@ class Finder:
         return image
 
     def namesake_of(self, file: Path) -> Path | None:
-        """An image that is named like a file, in the usual places."""
-        return _photograph(
-            place / name
-            for place in self._places(file.parent, None)
-            for name in _likeliest(self._images(place).get(folded(file.stem), []))
-        )
+        """An image that is named like a file."""
+        return self.distant_image(file) or self._usual_namesake(file)
+
+    def is_drafted(self, file: Path) -> bool:
+        """Whether `detect` drafted labels of this stem here, whatever became of them."""
+        return file.stem in self.ledger(file.parent).images
+
+    def is_untouched(self, file: Path) -> bool:
+        """Whether `detect` wrote the file, as it is now."""
+        return self.ledger(file.parent).is_untouched(file)
+
+    def distant_image(self, file: Path) -> Path | None:
+        """The image that labels were drafted for, if it is not the one in the usual places."""
+        if not (way := self.ledger(file.parent).images.get(file.stem)):
+            return None
+        usual = self._usual_namesake(file)
+        if usual and usual.parent == file.parent:
+            return None
+        image = self.follow(file.parent.resolve(), steps_of(way))
+        return image if image and not (usual and usual.resolve() == image.resolve()) else None
 
     def is_second_best(self, image: Path) -> bool:
         """Whether another image of the same stem beside it is more likely the labelled one."""
-        return image.name not in _likeliest(self._images(image.parent)[folded(image.stem)])
+        return image.name not in self.likeliest_of_stem(image)
+
+    def likeliest_of_stem(self, file: Path) -> list[str]:
+        """The images beside a file that labels of its stem would be taken for."""
+        return _likeliest(self._images(file.parent).get(folded(file.stem), []))
+
+    def _usual_namesake(self, file: Path) -> Path | None:
+        places = self._places(file.parent, None)
+        return _photograph(
+            place / name for place in places for name in self.likeliest_of_stem(place / file.name)
+        )
 
     def _candidates(self, record: Record, stored: str) -> Iterator[Path | None]:
         places = self._places(record.source.parent, record.subset)
@@ -118,6 +146,8 @@ class Finder:
                 yield self._with_stem(folder, _image_stem(last))
         if (original := _UPLOAD_PREFIX.sub("", name)) != name:
             yield from self._files([*folders, original], places)
+        if record.last_seen:
+            yield from self._files(steps_of(record.last_seen), places)
 
     def _files(self, steps: Sequence[str], places: list[Path]) -> Iterator[Path]:
         for tail in tails(steps):

@@ -14,6 +14,7 @@ from fasthough.io.annotations import (
     label_studio,
     labelme,
     opencv_info,
+    results,
     voc,
     yolo,
     yolo_config,
@@ -23,7 +24,7 @@ from fasthough.io.annotations.documents import naming, read_bytes, read_json, re
 from fasthough.io.annotations.finding import Finder
 
 SUFFIXES = {".json", ".xml", ".groundtruth"}
-SUFFIXES |= {*csv_table.SUFFIXES, *opencv_info.SUFFIXES, *yolo_config.SUFFIXES}
+SUFFIXES |= {*csv_table.SUFFIXES, *opencv_info.SUFFIXES, *results.SUFFIXES, *yolo_config.SUFFIXES}
 
 
 class Format(StrEnum):
@@ -39,6 +40,7 @@ class Format(StrEnum):
     OPENCV = "OpenCV info"
     CSV = "CSV"
     GROUNDTRUTH = ".groundtruth"
+    RESULTS = "detect's JSON Lines"
 
 
 # These have a file for each image, so a tool can switch between them midway.
@@ -78,6 +80,8 @@ def format_of(file: Path, finder: Finder) -> Format | None:
         if suffix in yolo_config.SUFFIXES:
             return Format.YOLO if yolo_config.recognises(read_bytes(file)) else None
         start = read_start(file)
+        if suffix in results.SUFFIXES:
+            return Format.RESULTS if results.recognises(file, start) else None
         if suffix == ".txt" and dota.recognises(file, start, finder):
             return Format.DOTA
         if suffix == ".txt" and yolo.recognises(file, start, finder):

@@ -43,7 +43,7 @@ def read(path: Path) -> Contents:
         image = _image(task.get("data", task))
         if "data" not in task:
             lists = (value for value in task.values() if isinstance(value, list))
-            regions = [one for found in lists for one in found if isinstance(one, dict)]
+            regions = [entry for found in lists for entry in found if isinstance(entry, dict)]
             if not regions and not task.get("annotation_id"):
                 return None
         elif done := _finished(task):
@@ -75,8 +75,8 @@ def _finished(task: Any) -> list[Any]:
     """The task's annotations, ending with the ground truth or else the latest."""
     annotations = task.get("annotations") or task.get("completions") or []
     return sorted(
-        (one for one in annotations if not one.get("was_cancelled")),
-        key=lambda one: (bool(one.get("ground_truth")), str(one.get("updated_at") or "")),
+        (done for done in annotations if not done.get("was_cancelled")),
+        key=lambda done: (bool(done.get("ground_truth")), str(done.get("updated_at") or "")),
     )
 
 

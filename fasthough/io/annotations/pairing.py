@@ -17,6 +17,10 @@ def by_image(contents: Iterable[Contents], finder: Finder) -> dict[Path, list[Re
     Raises:
         FileNotFoundError: naming the images that are nowhere to be found.
     """
+
+    def kind(record: Record) -> object:
+        return record.units, record.size, record.namesake, _weight(record, finder)
+
     found: dict[Path, list[Record]] = {}
     for content in contents:
         for image, records in _paired(_with_units(content.records), finder).items():
@@ -24,13 +28,25 @@ def by_image(contents: Iterable[Contents], finder: Finder) -> dict[Path, list[Re
             first, other = known[0], records[0]
             if known is records:
                 continue
-            if (first.units, first.size) == (other.units, other.size):
+            if kind(first) == kind(other):
                 # A table that was split by rows has some of an image's boxes in each split.
                 seen = set(first.boxes)
                 first.boxes += [box for box in other.boxes if box not in seen]
             else:
                 known += records
-    return found
+    return {image: _weightiest(records, finder) for image, records in found.items()}
+
+
+def _weightiest(records: list[Record], finder: Finder) -> list[Record]:
+    weights = [_weight(record, finder) for record in records]
+    return [own for own, weight in zip(records, weights, strict=True) if weight == max(weights)]
+
+
+def _weight(record: Record, finder: Finder) -> int:
+    """A person's labels count for more than the model's, and those for more than having none."""
+    if record.source == record.image:
+        return 0
+    return 1 if finder.is_untouched(record.source) else 2
 
 
 def labelled_twice(image: Path, first: Record, second: Record) -> ValueError:
@@ -43,7 +59,8 @@ def labelled_twice(image: Path, first: Record, second: Record) -> ValueError:
 
 def _with_units(records: list[Record]) -> list[Record]:
     """Converters write fractions into formats that are meant for pixels."""
-    shapes = (box.shape for one in records if one.units is not Units.FRACTIONS for box in one.boxes)
+    in_pixels = (record for record in records if record.units is not Units.FRACTIONS)
+    shapes = (box.shape for record in in_pixels for box in record.boxes)
     extents = (max(shape.bounds) for shape in shapes if shape.is_finite)
     if next(extents, math.inf) > LARGEST_FRACTION or any(at > LARGEST_FRACTION for at in extents):
         return records

@@ -40,6 +40,7 @@ class Record:
         subset: the split, or other name, of a folder that may hold the image.
         namesake: whether the format names each annotation file after its image.
         shown_upright: whether the tool is known to apply EXIF orientation before it shows an image.
+        last_seen: a second stored path, to try when all else fails.
         unpack: writes out the copy of the image that the annotation file holds.
     """
 
@@ -52,6 +53,7 @@ class Record:
     subset: str | None = None
     namesake: bool = False
     shown_upright: bool = False
+    last_seen: str = ""
     unpack: Callable[[], Path] | None = None
 
 

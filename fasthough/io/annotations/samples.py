@@ -47,7 +47,8 @@ def make_samples(
 
 def _frames(labelled: list[tuple[Path, Record]]) -> list[Frame]:
     headers = [(record, _header(image, record)) for image, record in labelled]
-    measured = iter(frames_of([(one, head) for one, head in headers if isinstance(head, Header)]))
+    readable = [(record, head) for record, head in headers if isinstance(head, Header)]
+    measured = iter(frames_of(readable))
     return [next(measured) if isinstance(head, Header) else head for _, head in headers]
 
 

@@ -77,10 +77,12 @@ def _read_listed(listing: Path, annotations: Path, files: list[Path]) -> Content
 def _record(path: Path) -> Record:
     with naming(path):
         root = read_xml(path)
-        image = text(root.findtext("filename")) or text(root.findtext("path"))
+        name, last_seen = text(root.findtext("filename")), text(root.findtext("path"))
         boxes = read_each(root.findall("object"), "object", _box)
     size = stored_size(root.findtext("size/width"), root.findtext("size/height"))
-    return Record(path, image, boxes, Units.PIXELS, size, namesake=True)
+    return Record(
+        path, name or last_seen, boxes, Units.PIXELS, size, namesake=True, last_seen=last_seen
+    )
 
 
 def _box(element: Element) -> Box | None:

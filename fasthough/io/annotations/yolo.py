@@ -24,7 +24,7 @@ from fasthough.io.images import IMAGE_SUFFIXES, list_files
 def recognises(path: Path, start: str, finder: Finder) -> bool:
     """Whether a text file is a label file: by its rows, and by where it lies."""
     if is_name_list(path) or not yolo_rows.has_rows(start):
-        return False
+        return not start.strip() and finder.is_drafted(path) and bool(finder.namesake_of(path))
     return "labels" in map(str.lower, path.parts[-5:-1]) or finder.namesake_of(path) is not None
 
 
@@ -39,12 +39,24 @@ def parts(root: Path, files: list[Path]) -> list[Part]:
         root = files[0].parent
         texts = list_files(root, {".txt"})
         files = [file for file in texts if recognises(file, read_start(file), finder)]
+        files = [file for file in files if not finder.distant_image(file)]
     reader = _Reader(root if root.is_dir() else root.parent, config, finder)
     if root.is_dir():
         return reader.folder_parts(files)
     if is_list(root):
         return [Part(split_named_by(root.stem), partial(reader.read_listed, root))]
     return [Part(None, partial(reader.read_records, [Record(root, "", namesake=True)]))]
+
+
+def drafted_parts(root: Path, files: list[Path]) -> list[Part]:
+    """`detect` gives each image that it searched a file, so the others are no backgrounds."""
+    finder = Finder()
+    reader = _Reader(root if root.is_dir() else root.parent, Config(), finder)
+
+    def read(own: list[Path]) -> Contents:
+        return reader.read_records([Record(file, finder.namesake_of(file) or "") for file in own])
+
+    return parts_by_folder(root, files, read)
 
 
 def twin(folder: Path, name: str, finder: Finder) -> Path | None:
@@ -114,9 +126,13 @@ class _Reader:
         labelled = [record for record in records if record.source != record.image]
         if not labelled:
             complaint = "found no label files, so every image is background"
-            return Contents(records, [f"{one.source.parent}: {complaint}" for one in records[:1]])
+            return Contents(
+                records, [f"{first.source.parent}: {complaint}" for first in records[:1]]
+            )
         rows = [yolo_rows.read(record.source) for record in labelled]
-        configs = [self._configs(one.source.parent, Path(one.image).parent) for one in labelled]
+        configs = [
+            self._configs(record.source.parent, Path(record.image).parent) for record in labelled
+        ]
         with naming(labelled[0].source.parent):
             layout = yolo_rows.layout_of([row[1:] for own in rows for row in own], configs[0].task)
         for record, own, config in zip(labelled, rows, configs, strict=True):
@@ -124,19 +140,23 @@ class _Reader:
                 record.boxes = read_each(own, "row", partial(_box, config.names, layout))
                 record.units = Units.FRACTIONS
         distinct = {id(config): config for config in configs}.values()
-        return Contents(records, classes=[name for one in distinct for name in one.names.values()])
+        names = [name for config in distinct for name in config.names.values()]
+        return Contents(records, classes=names)
 
     def _read(self, images: list[Path]) -> Contents:
         records: dict[Path, Record] = {}
         for image in images:
             name = [f"{image.stem}.txt"]
             files = (self._finder.follow(at, name) for at in self._label_folders(image.parent))
-            file = next((file for file in files if file and not is_name_list(file)), None)
+            file = next(filter(self._labels_its_namesake, filter(None, files)), None)
             if file or (image.suffix.lower() in IMAGE_SUFFIXES and not is_mask(image)):
                 record = Record(file or image, image, units=Units.FRACTIONS)
                 if (other := records.setdefault(record.source, record).image) != image:
                     raise ValueError(f"{file}: its image could be {other} or {image}; keep one")
         return self.read_records(list(records.values()))
+
+    def _labels_its_namesake(self, file: Path) -> bool:
+        return not (is_name_list(file) or self._finder.distant_image(file))
 
     def _image_folder(self, file: Path) -> Path:
         """All of `labels/` pairs with all of `images/`, whose other subfolders hold backgrounds."""

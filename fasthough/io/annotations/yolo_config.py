@@ -32,6 +32,7 @@ class Config:
     splits: dict[str, list[str]] = field(default_factory=dict)
     base: str = ""
     task: str = ""
+    source: Path | None = None
 
 
 def recognises(data: bytes) -> bool:
@@ -71,18 +72,18 @@ def read_config(path: Path) -> Config:
         }
         names = {int(index): class_name(name) for index, name in indexed}
         task = "pose" if "kpt_shape" in document else text(document.get("task"))
-        return Config(names, splits, text(document.get("path")), task)
+        return Config(names, splits, text(document.get("path")), task, path)
 
 
 def config_near(labels: Path) -> Config:
     """The names given in a folder of labels, or in the folders of the layout above it."""
     for folder in labels, *labels.parents:
-        for file in list_files(folder, {*SUFFIXES, *_NAME_SUFFIXES}, max_depth=0):
+        for file in list_files(folder, {*SUFFIXES, *_NAME_SUFFIXES}, 0) if folder.is_dir() else ():
             is_yaml = file.suffix.lower() in SUFFIXES and recognises(read_bytes(file))
             if is_yaml and (config := read_config(file)).names:
                 return config
             if is_name_list(file):
-                return Config(_names_in(file))
+                return Config(_names_in(file), source=file)
         if folder != labels and not is_layout_folder(folder.name):
             break
     return Config()

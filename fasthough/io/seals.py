@@ -1,4 +1,4 @@
-"""A comment near the end of each picture holds a digest of the bytes before it.
+"""A comment near the end of each picture or video holds a digest of the bytes before it.
 
 So a picture shows by itself, wherever it is moved, that fasthough drew it and nobody changed it.
 """
@@ -12,6 +12,7 @@ _MARK = b"fasthough sha256 "
 _SEAL = re.compile(_MARK + b"([0-9a-f]{64})")
 _SEAL_BYTES = len(_MARK) + 64
 _TAIL_BYTES = _SEAL_BYTES + 32  # the longest ending is a PDF's
+_PIECE_BYTES = 1 << 20
 _PNG_KEYWORD = b"Comment\0"
 
 
@@ -34,22 +35,31 @@ def sealed(picture: bytes, suffix: str) -> bytes:
     raise ValueError(f"a {suffix} picture cannot be sealed")
 
 
+def seal_video(path: Path) -> None:
+    """End an MP4 file with the seal, in a box of the kind that players skip."""
+    with path.open("ab", buffering=0) as file:
+        file.write((8 + _SEAL_BYTES).to_bytes(4) + b"free")
+        file.write(_MARK + _digest_of_start(path, file.tell()))
+
+
 def is_sealed(path: Path) -> bool:
     """Whether fasthough wrote this picture, as it is now. Of others only the end is read."""
     try:
         with path.open("rb") as file:
             tail = file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
-            if not (seal := _SEAL.search(file.read())):
-                return False
-            file.seek(0)
-            return _digest(file.read(tail + seal.start())) == seal[1]
+            seal = _SEAL.search(file.read())
+        return seal is not None and _digest_of_start(path, tail + seal.start()) == seal[1]
     except OSError:
         return False
 
 
 def _with_seal(start: bytes) -> bytes:
-    return start + _MARK + _digest(start)
+    return start + _MARK + sha256(start).hexdigest().encode()
 
 
-def _digest(data: bytes) -> bytes:
-    return sha256(data).hexdigest().encode()
+def _digest_of_start(path: Path, length: int) -> bytes:
+    digest = sha256()
+    with path.open("rb") as file:
+        for start in range(0, length, _PIECE_BYTES):
+            digest.update(file.read(min(_PIECE_BYTES, length - start)))
+    return digest.hexdigest().encode()
