@@ -14,7 +14,7 @@ from fasthough import Detector, profile
 from fasthough.data.arrays import Bytes
 from fasthough.evaluation.timing import time_interleaved
 from fasthough.io.images import ImageLike
-from fasthough.model import ClassModel
+from fasthough.model.class_model import ClassModel
 from fasthough.runtime.profiling import stage
 
 SHORT_TASK_REPEATS = 5  # times as many repeats, where a pass takes milliseconds

@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fasthough.model import LARGEST_SIZE, SMALLEST_SIZE, Model
+from fasthough.model import Model
+from fasthough.model.class_model import LARGEST_SIZE, SMALLEST_SIZE
 from fasthough.runtime.checks import require, require_number
 from fasthough.search.narrowing import Region
 

@@ -65,4 +65,5 @@ class SlidingWindowDetector(Estimator):
             max_size=self.max_size,
             workers=count_workers(self.n_jobs),
             seed=self.random_state,
+            refine=self._refines(),
         )

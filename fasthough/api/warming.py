@@ -5,15 +5,19 @@ import numpy as np
 from fasthough.features.codebook import Codebook
 from fasthough.kernels.describe import DIMENSIONS, SAMPLES
 from fasthough.kernels.edges import ORIENTATIONS
+from fasthough.kernels.examine import AXES
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.intersection import KNOTS
-from fasthough.model import ClassModel, Model
+from fasthough.kernels.patches import OUTPUTS, SCORE
+from fasthough.model import Model
+from fasthough.model.class_model import ClassModel
 from fasthough.model.component import Component, Scoring
 from fasthough.model.rules import SearchRules
 from fasthough.search.pipeline import Search
 from fasthough.verify.channels import channel_bank
+from fasthough.verify.examiner import Examiner
 from fasthough.verify.hog import PyramidHog
-from fasthough.verify.scout import OUTPUTS, Scout
+from fasthough.verify.scout import Scout
 from fasthough.verify.svm import TableSvm
 from fasthough.verify.verifier import Verifier
 from fasthough.voting.poses import Poses
@@ -46,10 +50,24 @@ def _random_codebook(rng: np.random.Generator) -> Codebook:
 def _random_verifier(rng: np.random.Generator) -> Verifier:
     hog = PyramidHog(8, 8, 4, 0.1, 6.0, 8.0, channel_bank(), 1.0)
     slopes = rng.random((len(hog.cells), KNOTS, CHANNELS))
-    return Verifier(hog, TableSvm(slopes[0], slopes, 0.0), 1.0, np.zeros((1, 5)), 0.0)
+    machine = map(rng.random, [AXES, (1, AXES, AXES), (1, OUTPUTS, AXES), OUTPUTS])
+    examiner = Examiner(
+        np.ones((64, CHANNELS // 2, AXES, 2), int),
+        1.0,
+        *machine,
+        np.zeros(SCORE),
+        0.5,
+        0.0,
+        1,
+        1,
+        0.0,
+        np.full(4, 0.1),
+    )
+    return Verifier(
+        hog, TableSvm(slopes[0], slopes, 0.0), 1.0, np.zeros((1, 5)), 0.0, None, examiner
+    )
 
 
 def _random_scout(rng: np.random.Generator) -> Scout:
-    hog = PyramidHog(3, 3, 2, 0.1, 4.0, 0.0, channel_bank(), 1.0)
-    weights = rng.random((OUTPUTS, 9, CHANNELS))
-    return Scout(hog, weights, np.zeros(OUTPUTS), np.zeros(OUTPUTS - 1), np.zeros(1), 1.0)
+    weights, looks = rng.random((OUTPUTS, 4, 8, 8)), np.ones((1, 2))
+    return Scout(0.1, 1.0, weights, np.zeros(OUTPUTS), 0.0, np.zeros(SCORE), looks, 0.0)

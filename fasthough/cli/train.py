@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from fasthough.api.estimator import Estimator
     from fasthough.data.dataset import Dataset
     from fasthough.data.summary import Choice, Grade, Summary
-    from fasthough.model import ClassModel
+    from fasthough.model.class_model import ClassModel
 
 
 _SEARCH = ("sizes sought (px)", "threshold")

@@ -4,8 +4,9 @@
 |---|---|
 | `x`, `y`, `width`, `height` | The centre and the sides of its rectangle, in image pixels |
 | `angle`, `mirrored` | Its turn, in degrees clockwise; whether it is flipped left to right first |
-| `votes`, `scout`, `verifier`, `match`, `log_odds` | Each stage's score, and their sum |
-| `owner`, `component` | The number of its class, and of the component within that |
+| `votes`, `scout`, `verifier`, `match` | Each stage's score. With no scout, `scout` is `votes` |
+| `log_odds` | Their weighted sum |
+| `owner`, `component`, `part` | Its class, and its component's number there and in the model |
 | `tile`, `bin_x`, `bin_y`, `pose` | The peak that it came from |
 | `proposal` | Its rank among its class's proposals |
 
@@ -33,7 +34,7 @@ _MEASURES = (
     "match",
     "log_odds",
 )
-_NUMBERS = ("owner", "component", "tile", "bin_x", "bin_y", "pose", "proposal")
+_NUMBERS = ("owner", "component", "part", "tile", "bin_x", "bin_y", "pose", "proposal")
 CANDIDATE = np.dtype(
     [
         *((name, np.float64) for name in _MEASURES),

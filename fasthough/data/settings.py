@@ -107,3 +107,9 @@ class Recipe:
     workers: int
     seed: int | None
     templates: bool = False  # whether each object came as a picture of its own
+    refine: bool = False  # whether a sliding window's best windows are verified again
+
+    @property
+    def examines(self) -> bool:
+        """Whether proposals are verified by more than the paper's local search."""
+        return bool(self.verifier and not self.verifier.plain and (self.method or self.refine))

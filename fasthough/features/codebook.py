@@ -12,9 +12,8 @@ from fasthough.features.pyramid import Pyramid, Tile
 from fasthough.kernels.describe import DIMENSIONS, SAMPLES, geometric_blur
 from fasthough.kernels.edges import BLURS, CELL, ORIENTATIONS, oriented_edges
 from fasthough.kernels.match import MAX_WORDS, WORD_GROUP, nearest_words, soft_words
-from fasthough.kernels.tile import tile_words
 from fasthough.runtime.checks import Checked, own_array, require, require_number
-from fasthough.runtime.profiling import is_profiling, stage
+from fasthough.runtime.profiling import stage
 
 SOFT_MATCHES = 5  # words that a descriptor can activate
 
@@ -108,7 +107,7 @@ class Codebook(Checked):
         with stage("resize", tile.level):
             planes = pyramid.render(frame, CELL * width + 3, CELL * height + 2)
         with stage("edges", tile.level) as timing:
-            maps, points = oriented_edges(planes, (width, height), self._sampling)
+            maps, points = oriented_edges(planes, (width, height), self.sampling)
             timing.count("edge points", len(points))
         return Edges(maps, height, points)
 
@@ -129,25 +128,21 @@ class Codebook(Checked):
 
     def features(self, pyramid: Pyramid, tile: Tile, frame: Floats | None = None) -> Features:
         """`edges`, `describe` and `match` in turn."""
-        if self.reach or is_profiling():
-            edges = self.edges(pyramid, tile, frame)
-            with stage("describe", tile.level):
-                descriptors = self.describe(edges)
-            with stage("match", tile.level):
-                return Features(tile, edges.points, *self.match(descriptors))
-        cells, frame = self._region(tile, frame)
-        region = (pyramid.octaves, pyramid.in_octave(frame), cells, self._sampling)
-        descriptor = (self.pattern, self.projection, self.offset)
-        return Features(tile, *tile_words(*region, descriptor, self.words, self.falloff))
+        edges = self.edges(pyramid, tile, frame)
+        with stage("describe", tile.level):
+            descriptors = self.describe(edges)
+        with stage("match", tile.level):
+            return Features(tile, edges.points, *self.match(descriptors))
 
     def _region(self, tile: Tile, frame: Floats | None) -> tuple[tuple[int, int], Floats]:
         """The tile's cells across and down, and the frame that renders it with a pixel's margin."""
-        spacing, pixel = self._sampling[0], tile.step / self.bin_pixels
+        spacing, pixel = self.sampling[0], tile.step / self.bin_pixels
         if frame is None:
             frame = np.array([[tile.x - pixel, tile.y - pixel, pixel, 0, 0, pixel]])
         return (tile.width * spacing, tile.height * spacing), frame
 
     @cached_property
-    def _sampling(self) -> tuple[int, int, float, float]:
+    def sampling(self) -> tuple[int, int, float, float]:
+        """See `kernels.edges.oriented_edges`."""
         spacing, floor = int(self.bin_pixels) // CELL, float(self.contrast_floor)
         return spacing, int(self.blur_step), float(self.min_strength), floor

@@ -8,13 +8,15 @@ contrast, or lies far off, and so has no say.
 import numpy as np
 
 from fasthough.data.arrays import Bytes, Candidates, Floats, Ints
-from fasthough.kernels.jit import inner, kernel
+from fasthough.kernels.jit import inner, kernel, routine
+from fasthough.kernels.memory import empty, zeros
+from fasthough.kernels.packing import unpack
+from fasthough.kernels.parts import Octave
 from fasthough.kernels.patches import move
 from fasthough.kernels.resample import octave_for
 from fasthough.kernels.simd import (
     FLOATS,
     cast,
-    empty,
     load,
     maximum,
     minimum,
@@ -23,7 +25,6 @@ from fasthough.kernels.simd import (
     store,
     total,
     where,
-    zeros,
 )
 from fasthough.kernels.warp import interpolate
 
@@ -109,7 +110,7 @@ def _solve(system: Floats) -> None:
         system[row, 4] /= system[row, row]
 
 
-@inner
+@routine
 def _gauss_newton(
     points: Floats, shades: Floats, radius: float, tolerance: float, system: Floats
 ) -> None:
@@ -176,7 +177,7 @@ def _match(points: Floats, shades: Floats, noise: float) -> tuple[float, float]:
 
 @kernel
 def align(
-    octaves: tuple[Bytes, ...],
+    octaves: Ints,
     rows: Candidates,
     edges: tuple[Floats, Ints, Floats, Floats],
     sides: tuple[float, float],
@@ -205,7 +206,8 @@ def align(
             # No level is used that is finer than the image.
             is_last = level + 1 == len(levels) or levels[level + 1, STEP] * scale < 0.7
             span = rules[SPAN] * step
-            image, shrink = octave_for(octaves, step * scale, 1.45)
+            octave, shrink = octave_for(octaves, step * scale, 1.45)
+            image = unpack(octaves, octave, Octave).pixels
             for _ in range(int(levels[level, ITERATIONS])):
                 outside = _read(
                     image, mix, points, _mapping(rows, n, scale, shrink), span, _MIDDLE + 1, shades

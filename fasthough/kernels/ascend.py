@@ -4,7 +4,7 @@ import numpy as np
 
 from fasthough.data.arrays import Floats, Ints
 from fasthough.kernels.jit import inner, kernel
-from fasthough.kernels.simd import empty
+from fasthough.kernels.memory import empty
 
 # The columns of a component: a Gaussian over the x and y offset, each over the object's side,
 # and over the log aspect ratio.

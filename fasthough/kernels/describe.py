@@ -5,7 +5,8 @@ import numpy as np
 from fasthough.data.arrays import Floats, Ints
 from fasthough.kernels.edges import ORIENTATIONS
 from fasthough.kernels.jit import inner, kernel
-from fasthough.kernels.simd import empty, load, maximum, minimum, store, total
+from fasthough.kernels.memory import empty
+from fasthough.kernels.simd import load, maximum, minimum, store, total
 
 SAMPLES = 16
 DIMENSIONS = 16

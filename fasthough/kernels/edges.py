@@ -5,12 +5,12 @@ import numpy as np
 from fasthough.data.arrays import Bytes, Floats, Ints
 from fasthough.kernels.filters import gradient, smooth
 from fasthough.kernels.jit import kernel
+from fasthough.kernels.memory import empty
 from fasthough.kernels.simd import (
     FLOATS,
     SHORTS,
     at,
     cast,
-    empty,
     load,
     maximum,
     minimum,

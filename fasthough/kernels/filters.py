@@ -4,7 +4,8 @@ import numpy as np
 
 from fasthough.data.arrays import Bytes, Floats, Ints
 from fasthough.kernels.jit import inner, kernel
-from fasthough.kernels.simd import FLOATS, SHORTS, cast, load, spread, store, where, zeros
+from fasthough.kernels.memory import zeros
+from fasthough.kernels.simd import FLOATS, SHORTS, cast, load, spread, store, where
 
 
 @inner

@@ -5,12 +5,12 @@ import numpy as np
 from fasthough.data.arrays import Bytes, Floats, Ints
 from fasthough.kernels.filters import gradient, pixels, smooth
 from fasthough.kernels.jit import inner, kernel
+from fasthough.kernels.memory import empty, zeros
 from fasthough.kernels.simd import (
     FLOATS,
     SHORTS,
     at,
     cast,
-    empty,
     load,
     maximum,
     minimum,
@@ -22,7 +22,6 @@ from fasthough.kernels.simd import (
     total,
     view,
     where,
-    zeros,
 )
 from fasthough.kernels.warp import ACROSS, DOWN, ORIGIN
 

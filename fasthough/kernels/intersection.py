@@ -5,7 +5,8 @@ import numpy as np
 from fasthough.data.arrays import Floats
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.jit import inner, kernel
-from fasthough.kernels.simd import FLOATS, empty, load, minimum, spread, total
+from fasthough.kernels.memory import empty
+from fasthough.kernels.simd import FLOATS, load, minimum, spread, total
 
 KNOTS = 8
 _ROWS_IN_CACHE = 64

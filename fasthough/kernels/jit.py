@@ -21,7 +21,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _numba: Any = numba  # its annotations leave out the options and the configuration used here
-_OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": True}
 
 delay_forks(global_compiler_lock, ffi.lib._lock)
 
@@ -87,5 +87,13 @@ def _cached(function: Callable[Arguments, Result], nogil: bool) -> Callable[Argu
 
 
 def inner(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """A part of a kernel: inlined into it, and not callable from Python."""
-    return _jit(function, no_cpython_wrapper=True, forceinline=True)
+    """A part of a kernel: inlined into it, and not callable from Python.
+
+    It only borrows arrays. Counting references to them would take atomic operations.
+    """
+    return _jit(function, no_cpython_wrapper=True, forceinline=True, _nrt=False)
+
+
+def routine(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A part of a kernel that makes or returns arrays."""
+    return _jit(function, no_cpython_wrapper=True)

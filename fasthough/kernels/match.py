@@ -5,9 +5,10 @@ import numpy as np
 from fasthough.data.arrays import Floats, Ints
 from fasthough.kernels.describe import DIMENSIONS
 from fasthough.kernels.jit import inner, kernel
+from fasthough.kernels.memory import empty
 from fasthough.kernels.simd import (
     FLOATS,
-    empty,
+    REGISTER_FLOATS,
     load,
     maximum,
     spread,
@@ -19,7 +20,7 @@ from fasthough.kernels.simd import (
 
 WORD_GROUP = 4  # a codebook's size is a multiple of this
 MAX_WORDS = 1024
-_BATCH = 2 * FLOATS
+_BATCH = 2 * REGISTER_FLOATS  # so that the sums of a group of words fill eight registers
 
 
 @inner

@@ -3,8 +3,8 @@
 import numpy as np
 
 from fasthough.data.arrays import Candidates, Floats, Ints
-from fasthough.kernels.jit import brief_kernel, inner, kernel
-from fasthough.kernels.simd import empty, zeros
+from fasthough.kernels.jit import brief_kernel, inner, kernel, routine
+from fasthough.kernels.memory import empty, zeros
 
 # The columns of an overlap: the shared area over the union, the first's area, and the second's.
 IOU, OF_FIRST, OF_SECOND = range(3)
@@ -85,7 +85,7 @@ def _clipped_area(
     return abs(_area(room, 0, count))
 
 
-@inner
+@routine
 def clipping_room() -> Floats:
     """Two polygons; each of four cuts can add half as many points again."""
     return empty((2, 20, 2), np.float64)

@@ -2,13 +2,16 @@
 
 import numpy as np
 
-from fasthough.data.arrays import Candidates, Floats
+from fasthough.data.arrays import Candidates, Floats, Mask
 from fasthough.kernels.jit import brief_kernel, inner
-from fasthough.kernels.simd import empty
+from fasthough.kernels.memory import empty
+from fasthough.kernels.parts import Box, Sizes
 from fasthough.kernels.warp import ACROSS, DOWN, ORIGIN
 
 # The columns of a correction: shifts as shares of the sides, log factors of the sides, and degrees.
-SHIFT_X, SHIFT_Y, STRETCH_X, STRETCH_Y, TURN = range(5)
+# Whatever estimates one gives a score too.
+SHIFT_X, SHIFT_Y, STRETCH_X, STRETCH_Y, TURN, SCORE, OUTPUTS = range(7)
+_LEANING_WIDTH = 1.5  # how a lean widens an object: more than an ellipse, less than a rectangle
 
 
 @inner
@@ -20,17 +23,22 @@ def _axes(rows: Candidates, n: int) -> tuple[float, float, float, float]:
     return width * cos, width * sin, -row["height"] * sin, row["height"] * cos
 
 
+@inner
+def fill_frame(rows: Candidates, n: int, box: Box, frames: Floats, row: int) -> None:
+    middle_x, middle_y = (box[0] + box[2]) / 2 + 1, (box[1] + box[3]) / 2 + 1
+    axes, centre = _axes(rows, n), (rows[n]["x"], rows[n]["y"])
+    for axis in range(2):
+        across, down = axes[axis] / (box[2] - box[0]), axes[2 + axis] / (box[3] - box[1])
+        frames[row, ORIGIN + axis] = centre[axis] - middle_x * across - middle_y * down
+        frames[row, ACROSS + axis], frames[row, DOWN + axis] = across, down
+
+
 @brief_kernel
-def patch_frames(rows: Candidates, box: tuple[float, float, float, float]) -> Floats:
+def patch_frames(rows: Candidates, box: Box) -> Floats:
     """(n, 6) frames that show each candidate upright in `box`, after a margin of one pixel."""
     frames = empty((len(rows), 6), np.float64)
-    middle_x, middle_y = (box[0] + box[2]) / 2 + 1, (box[1] + box[3]) / 2 + 1
     for n in range(len(rows)):
-        axes, centre = _axes(rows, n), (rows[n]["x"], rows[n]["y"])
-        for axis in range(2):
-            across, down = axes[axis] / (box[2] - box[0]), axes[2 + axis] / (box[3] - box[1])
-            frames[n, ORIGIN + axis] = centre[axis] - middle_x * across - middle_y * down
-            frames[n, ACROSS + axis], frames[n, DOWN + axis] = across, down
+        fill_frame(rows, n, box, frames, n)
     return frames
 
 
@@ -54,3 +62,29 @@ def correct(rows: Candidates, corrections: Floats) -> None:
         wider, taller = np.exp(corrections[n, STRETCH_X]), np.exp(corrections[n, STRETCH_Y])
         across, down = corrections[n, SHIFT_X], corrections[n, SHIFT_Y]
         move(rows, n, across, down, wider, taller, corrections[n, TURN])
+
+
+@inner
+def steer(rows: Candidates, n: int, off: Floats, limits: Floats, sizes: Sizes) -> None:
+    """Apply a correction, cut to (5,) `limits`. It takes no candidate further out of `sizes`."""
+    for k in range(SCORE):
+        off[k] = min(max(off[k], -limits[k]), limits[k])
+    wider, taller = np.exp(off[STRETCH_X]), np.exp(off[STRETCH_Y])
+    size = np.sqrt(rows[n]["width"] * rows[n]["height"])
+    grown = size * np.sqrt(wider * taller)
+    held = min(max(grown, min(sizes[0], size)), max(sizes[1], size)) / grown
+    move(rows, n, off[SHIFT_X], off[SHIFT_Y], wider * held, taller * held, off[TURN])
+
+
+@brief_kernel
+def straighten(rows: Candidates, stands: Mask) -> None:
+    """Where a part stands at right angles, replace each leaning rectangle by the box around it."""
+    for row in rows:
+        if stands[row["part"]]:
+            square = 90 * np.floor(row["angle"] / 90 + 0.5)
+            lean = np.radians(row["angle"] - square)
+            along, against = np.cos(lean), _LEANING_WIDTH * np.sin(lean)
+            width, height = row["width"], row["height"]
+            row["width"] = np.sqrt((width * along) ** 2 + (height * against) ** 2)
+            row["height"] = np.sqrt((height * along) ** 2 + (width * against) ** 2)
+            row["angle"] = square

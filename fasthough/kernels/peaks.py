@@ -1,34 +1,21 @@
 """Find the peaks of a map of votes, in position, size and angle."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fasthough.data.arrays import Candidates, Floats, Ints, Mask
+from fasthough.data.arrays import Candidates, Ints, Mask
 from fasthough.data.candidates import CANDIDATE
-from fasthough.kernels.jit import inner, kernel
-from fasthough.kernels.simd import cast, empty, lane_bits, load, lowest_bit, maximum, store
+from fasthough.kernels.jit import inner, kernel, routine
+from fasthough.kernels.memory import empty
+from fasthough.kernels.parts import Lanes
+from fasthough.kernels.ranking import cutoff
+from fasthough.kernels.simd import cast, highest, lane_bits, load, lowest_bit, maximum, store
 from fasthough.kernels.vote import RUN
 
 PLANE, LANE = 0, 1
-
-
-class Lanes(NamedTuple):
-    """What the lanes of a vote map stand for.
-
-    Attributes:
-        shapes: (poses, 4) width and height in bins, angle, and 1 if mirrored.
-        alike: (poses, poses) which are so close in angle that only the better can be a peak.
-        beside: (poses, 2, 2) the `PLANE` and `LANE` of the pose one step of angle before each, and
-            of the one after. Where there is none, its own.
-        angle_step: that step, in degrees.
-    """
-
-    shapes: Floats
-    alike: Mask
-    beside: Ints
-    angle_step: float
+_BLOCKS_PER_PEAK = 1.5  # of two rows and one run, that a peak lifts above a level
 
 
 @inner
@@ -60,7 +47,7 @@ def _is_peak(
     return True
 
 
-@inner
+@routine
 def _best_of_planes(votes: NDArray[Any], top: int, bottom: int) -> NDArray[Any]:
     """(rows, lanes), filled from `top` to `bottom`."""
     best = empty((votes.shape[0], votes.shape[2]), votes.dtype)
@@ -84,10 +71,23 @@ def _around(values: NDArray[Any], row: int, rows_apart: int, lane: int, each: in
     return maximum(maximum(above, below), maximum(left, right))
 
 
-@inner
+@routine
+def _level(best: NDArray[Any], span: tuple[int, int, int, int], floor: float, most: float) -> float:
+    """The votes that about `most` peaks exceed, in these lanes and rows."""
+    first, top, last, bottom = span
+    tops, count = empty(((bottom - top + 1) // 2 * ((last - first) // RUN + 1),), np.float32), 0
+    for row in range(top, bottom, 2):
+        for lane in range(first, last, RUN):
+            both = maximum(load(best, (row, lane), RUN), load(best, (row + 1, lane), RUN))
+            tops[count], count = highest(cast(both, np.float32)), count + 1
+    return cutoff(tops, count, most * _BLOCKS_PER_PEAK, floor)
+
+
+@routine
 def _summits(
     votes: NDArray[Any],
-    poses: tuple[Floats, Mask, Ints, float],
+    best: NDArray[Any],
+    poses: Lanes,
     region: tuple[int, int, int, int],
     floor: float,
     least_share: float,
@@ -96,7 +96,6 @@ def _summits(
     _, alike, beside, _ = poses
     planes, (left, top, right, bottom) = votes.shape[1], region
     each, flat = len(alike) // planes, votes.reshape(-1, votes.shape[2])
-    best = flat if planes == 1 else _best_of_planes(votes, top - 1, bottom + 1)
     found = empty(((right - left + 1) * (bottom - top + 1) // 4 * len(alike), 3), np.int32)
     count = 0
     for row in range(top, bottom):
@@ -128,26 +127,40 @@ def _summits(
 @kernel
 def find_peaks(
     votes: NDArray[Any],
-    poses: tuple[Floats, Mask, Ints, float],
+    poses: Lanes,
     radius: tuple[int, int],
     core: tuple[int, int, int, int],
     frame: tuple[float, float, float],
     heights: tuple[float, float, float],
-) -> Candidates:
-    """The local maxima, as candidates in the image.
+    most: float,
+) -> tuple[Candidates, bool]:
+    """The local maxima, as candidates in the image, and whether weaker ones were left out.
 
     Args:
         votes: from `cast_votes`, of patterns with this x and y `radius`, each at least 1.
-        poses: see `Lanes`.
+        poses: see `Poses.lanes`.
         core: the bins to search: x1, y1, x2, y2.
         frame: the image position of the map's corner, and the image pixels per bin.
         heights: the votes that 1 in the map stands for; the value in the map that a peak must
             pass; and the share of the best pose around it that a peak at another angle needs.
+        most: about how many are wanted, or 0 for all.
     """
     (shapes, _, beside, angle_step), (unit, floor, least_share) = poses, heights
-    region = (core[0] + radius[0], core[1] + radius[1], core[2] + radius[0], core[3] + radius[1])
-    summits = _summits(votes, poses, region, floor, least_share)
-    peaks, each = np.zeros(len(summits), CANDIDATE), len(shapes) // votes.shape[1]
+    left, right, top, bottom = (
+        core[0] + radius[0],
+        core[2] + radius[0],
+        core[1] + radius[1],
+        core[3] + radius[1],
+    )
+    planes, each = votes.shape[1], len(shapes) // votes.shape[1]
+    best = (
+        votes.reshape(len(votes), -1)
+        if planes == 1
+        else _best_of_planes(votes, top - 1, bottom + 1)
+    )
+    level = _level(best, (left * each, top, right * each, bottom), floor, most) if most else floor
+    summits = _summits(votes, best, poses, (left, top, right, bottom), level, least_share)
+    peaks = np.zeros(len(summits), CANDIDATE)
     for n in range(len(summits)):
         (row, x, pose), peak = (summits[n, 0], summits[n, 1], summits[n, 2]), peaks[n]
         plane, lane = pose // each, x * each + pose % each
@@ -162,4 +175,5 @@ def find_peaks(
         peak["width"], peak["height"] = shapes[pose, 0] * frame[2], shapes[pose, 1] * frame[2]
         peak["angle"] = shapes[pose, 2] + _vertex(before, value, after) * angle_step
         peak["mirrored"], peak["votes"] = shapes[pose, 3] > 0, value * unit
-    return peaks
+        peak["scout"] = peak["votes"]
+    return peaks, level > floor

@@ -4,11 +4,13 @@ import numpy as np
 
 from fasthough.data.arrays import Bytes, Floats, Ints
 from fasthough.kernels.jit import inner, kernel
-from fasthough.kernels.simd import SHORTS, cast, empty, load, pair_sums, store, transpose
+from fasthough.kernels.memory import empty
+from fasthough.kernels.packing import unpack
+from fasthough.kernels.parts import Canvas, Octave
+from fasthough.kernels.simd import SHORTS, cast, load, pair_sums, store, transpose
 from fasthough.kernels.warp import ACROSS, DOWN, ORIGIN, warp
 
-OCTAVES = 12  # images handed to `resample`, each half the one before
-MIN_WIDTH = SHORTS  # of each of them, in pixels, so that a vector fits in a row
+MIN_WIDTH = SHORTS  # of each octave, in pixels, so that a vector fits in a row
 _BITS = 7  # of a filter weight: 255 << 7 fits an int16
 _CHUNK = 96  # output columns filtered at a time, to stay in the first-level cache
 _LONGEST_WARP_STEP = 1.7  # pixels; interpolation is then about as sharp as area averaging
@@ -21,10 +23,9 @@ def _row_sums(image: Bytes, y: int, x: int) -> Ints:
 
 
 @kernel
-def halve(image: Bytes) -> Bytes:
-    """(h, w, c) -> (h // 2, w // 2, c), the rounded mean of each 2x2 block; c is 1 or 3."""
-    height, width, colours = image.shape[0] // 2, image.shape[1] // 2, image.shape[2]
-    half = empty((height, width, colours), np.uint8)
+def halve(image: Bytes, half: Bytes) -> None:
+    """Fill (h, w, 1 or 3) with the rounded means of the image's 2x2 blocks."""
+    height, width, colours = half.shape
     run = 48 // colours
     for y in range(height):
         if width < run:
@@ -40,7 +41,6 @@ def halve(image: Bytes) -> Bytes:
                 store(half, (y, x, 0), (pair_sums(_row_sums(image, y, x), 3) + 2) >> 2)
             else:
                 store(half, (y, x, 0), (pair_sums(_row_sums(image, y, x), 1) + 2) >> 2)
-    return half
 
 
 @inner
@@ -59,28 +59,36 @@ def _fill_taps(origin: float, step: float, length: int, taps: Ints, weights: Int
 
 
 @inner
-def octave_for(octaves: tuple[Bytes, ...], step: float, longest: float) -> tuple[Bytes, float]:
+def octave_for(octaves: Ints, step: float, longest: float) -> tuple[int, float]:
     """The finest octave in which `step` is at most `longest` pixels, and its scale."""
     octave, shrink = 0, 1.0
-    while step * shrink > longest and octave < OCTAVES - 1:
-        if octaves[octave + 1].size == octaves[octave].size:
-            break
+    while step * shrink > longest and octave < len(octaves) - 1:
         octave, shrink = octave + 1, shrink / 2
-    return octaves[octave], shrink
+    return octave, shrink
+
+
+@inner
+def onto_octave(frames: Floats, placing: tuple[float, float, float], moved: Floats) -> None:
+    """Frames on an image, as frames on a first octave with this corner and size of pixel."""
+    for n in range(len(frames)):
+        for column in range(6):
+            corner = placing[column] if column < ACROSS else 0.0
+            moved[n, column] = (frames[n, column] - corner) / placing[2]
 
 
 @kernel
-def resample(octaves: tuple[Bytes, ...], frames: Floats, width: int, height: int) -> Bytes:
+def resample(canvas: Canvas, in_image: Floats, width: int, height: int) -> Bytes:
     """Render regions of an image: by area averaging if upright. Beyond it, its border repeats.
 
     Args:
-        octaves: the (h, w, c) image and its successive halves.
-        frames: (n, 6); see `kernels.warp`.
+        in_image: (n, 6) frames; see `kernels.warp`.
 
     Returns:
         (n, c, width, padded height) planes. Rows from `height` on hold no meaning.
     """
-    colours = octaves[0].shape[2]
+    octaves, frames = canvas[0], empty(in_image.shape, np.float64)
+    onto_octave(in_image, canvas[1], frames)
+    colours = unpack(octaves, 0, Octave).pixels.shape[2]
     padded = (height + SHORTS - 1) // SHORTS * SHORTS
     planes = empty((len(frames), colours, width, padded), np.uint8)
     columns, x_weights = empty((3, width), np.int32), empty((3, width), np.int16)
@@ -90,10 +98,12 @@ def resample(octaves: tuple[Bytes, ...], frames: Floats, width: int, height: int
         slant_x, slant_y = frames[n, ACROSS + 1], frames[n, DOWN]
         if slant_x or slant_y or min(step_x, step_y) <= 0:
             step = np.sqrt(max(step_x**2 + slant_x**2, step_y**2 + slant_y**2))
-            image, shrink = octave_for(octaves, step, _LONGEST_WARP_STEP)
+            octave, shrink = octave_for(octaves, step, _LONGEST_WARP_STEP)
+            image = unpack(octaves, octave, Octave).pixels
             warp(image, frames[n], shrink, planes[n], height)
             continue
-        image, shrink = octave_for(octaves, max(step_x, step_y), 1.999)
+        octave, shrink = octave_for(octaves, max(step_x, step_y), 1.999)
+        image = unpack(octaves, octave, Octave).pixels
         corner_x, corner_y = frames[n, ORIGIN] * shrink, frames[n, ORIGIN + 1] * shrink
         _fill_taps(corner_x, step_x * shrink, image.shape[1], columns, x_weights)
         _fill_taps(corner_y, step_y * shrink, image.shape[0], rows, y_weights)

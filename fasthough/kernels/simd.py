@@ -11,13 +11,15 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
-from numba.core import cgutils, errors
+from numba.core import cgutils, config, errors
+from numba.core.codegen import get_host_cpu_features
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import lower_builtin, models, register_model
-from numba.np.arrayobj import populate_array
 
 FLOATS = 16  # lanes of float32 in a cache line
 SHORTS = 32  # lanes of int16
+# The processor's features are part of the key of a cached kernel.
+REGISTER_FLOATS = 16 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 8
 
 Operation = Callable[..., ir.Value]
 intrinsic: Any = extending.intrinsic  # its own annotations count the typing context as an argument
@@ -276,18 +278,23 @@ def gather(_: Any, array: Any, offsets: Any) -> Any:
     return offsets(array, offsets), emit
 
 
-@intrinsic
-def total(_: Any, vector: Any) -> Any:
-    """The sum of the lanes of a float vector."""
+def _reduction(combine: Operation) -> Any:
+    @intrinsic
+    def reduce(_: Any, vector: Any) -> Any:
+        def emit(_: Any, builder: Any, __: Any, args: Any) -> ir.Value:
+            value = args[0]
+            while (half := value.type.count // 2) > 0:
+                halves = (_shuffle(builder, value, value, range(i, i + half)) for i in (0, half))
+                value = combine(builder, *halves)
+            return builder.extract_element(value, ir.IntType(32)(0))
 
-    def emit(_: Any, builder: Any, __: Any, args: Any) -> ir.Value:
-        value = args[0]
-        while (half := value.type.count // 2) > 0:
-            low, high = (_shuffle(builder, value, value, range(i, i + half)) for i in (0, half))
-            value = builder.fadd(low, high)
-        return builder.extract_element(value, ir.IntType(32)(0))
+        return vector.dtype(vector), emit
 
-    return vector.dtype(vector), emit
+    return reduce
+
+
+# The sum of the lanes of a float vector, and the greatest of them.
+total, highest = _reduction(_Build.fadd), _reduction(_pick(">"))
 
 
 @intrinsic(prefer_literal=True)
@@ -330,34 +337,3 @@ def transpose(_: Any, source: Any, index: Any, target: Any, target_index: Any) -
             builder.store(value, address, align=1)
 
     return types.void(source, index, target, target_index), emit
-
-
-def _allocator(zeroed: bool) -> Any:
-    @intrinsic
-    def allocate(_: Any, shape: Any, dtype: Any) -> Any:
-        array_type = types.Array(dtype.dtype, len(shape), "C")
-
-        def emit(context: Any, builder: Any, _: Any, args: Any) -> ir.Value:
-            typed = zip(cgutils.unpack_tuple(builder, args[0]), shape, strict=True)
-            extents = [context.cast(builder, value, kind, types.intp) for value, kind in typed]
-            strides = [context.get_constant(types.intp, array_type.dtype.bitwidth // 8)]
-            for extent in reversed(extents):
-                strides.insert(0, builder.mul(strides[0], extent))
-            memory = context.nrt.meminfo_alloc_aligned(builder, strides[0], 64)
-            data = context.nrt.meminfo_data(builder, memory)
-            if zeroed:
-                cgutils.memset(builder, data, strides[0], 0)
-            array = context.make_array(array_type)(context, builder)
-            data = builder.bitcast(data, array.data.type)
-            return populate_array(
-                array, data, extents, strides[1:], strides[-1], memory
-            )._getvalue()
-
-        return array_type(shape, dtype), emit
-
-    return allocate
-
-
-# Like NumPy's, but aligned to a cache line, and much quicker to compile.
-empty = _allocator(zeroed=False)
-zeros = _allocator(zeroed=True)

@@ -3,7 +3,9 @@
 import numpy as np
 
 from fasthough.data.arrays import Candidates, Floats, Ints
-from fasthough.kernels.jit import brief_kernel, inner
+from fasthough.data.candidates import CANDIDATE
+from fasthough.kernels.jit import inner, kernel, routine
+from fasthough.kernels.memory import empty, zeros
 from fasthough.kernels.overlap import (
     BOTTOM,
     LEFT,
@@ -14,7 +16,9 @@ from fasthough.kernels.overlap import (
     outlines,
     overlap,
 )
-from fasthough.kernels.simd import empty, zeros
+from fasthough.kernels.ranking import ranking
+
+ANY_TURN = 180.0
 
 
 @inner
@@ -25,7 +29,7 @@ def _cut_upright(rows: Candidates, corners: Floats, image: tuple[float, float]) 
                 corners[n, corner, axis] = min(max(corners[n, corner, axis], 0.0), image[axis])
 
 
-@inner
+@routine
 def _grid(measures: Floats) -> tuple[Ints, Ints, int]:
     """Cells about the size of a box: an empty grid, each box's span of cells, and their sum."""
     left = top = np.inf
@@ -64,7 +68,7 @@ def _far_apart(rows: Candidates, i: int, j: int, max_iou: float) -> bool:
     return min(ratio, 1 / ratio) <= max_iou or (max_iou >= 0.5 and 4 * distance > diagonal)
 
 
-@brief_kernel
+@kernel
 def suppressors(
     rows: Candidates, limits: tuple[float, float, float], image: tuple[float, float]
 ) -> Ints:
@@ -103,7 +107,7 @@ def suppressors(
                         continue
                     turn = abs(rows[i]["angle"] - rows[j]["angle"])
                     if rows[i]["mirrored"] != rows[j]["mirrored"]:
-                        turn = 180.0
+                        turn = ANY_TURN
                     if min(turn, abs(360 - turn)) > max_turn:
                         continue
                     iou, own, other = overlap(corners, measures, i, corners, measures, j, room)
@@ -117,3 +121,25 @@ def suppressors(
                     heads[x, y] = used
                     used += 1
     return winners
+
+
+@kernel
+def contest(
+    rows: Candidates, scores: Floats, groups: Ints, limits: Floats, image: tuple[float, float]
+) -> tuple[Candidates, Ints]:
+    """The rows by group and best first, and for each the one of its group that beats it, or -1.
+
+    Args:
+        limits: (groups, 3), or one row for all; see `suppressors`.
+    """
+    order, ranked = ranking(scores, groups), np.empty(len(rows), CANDIDATE)
+    winners, start = empty((len(rows),), np.int64), 0
+    for end in range(1, len(rows) + 1):
+        ranked[end - 1] = rows[order[end - 1]]
+        if end == len(rows) or groups[order[end]] != groups[order[start]]:
+            own = limits[min(groups[order[start]], len(limits) - 1)]
+            found = suppressors(ranked[start:end], (own[0], own[1], own[2]), image)
+            for n in range(len(found)):
+                winners[start + n] = start + found[n] if found[n] >= 0 else -1
+            start = end
+    return ranked, winners

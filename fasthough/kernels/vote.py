@@ -5,30 +5,17 @@ plane, each bin holds that plane's poses side by side. A word has little to say 
 directions, so its pattern is kept as short runs of lanes, and only where it is not zero.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fasthough.data.arrays import Floats, Ints
 from fasthough.kernels.jit import kernel
-from fasthough.kernels.simd import empty, load, store, zeros
+from fasthough.kernels.memory import empty, zeros
+from fasthough.kernels.simd import load, store
 
 RUN = 16  # lanes
-
-
-class Patterns(NamedTuple):
-    """A vote table, packed.
-
-    Attributes:
-        starts: (words + 1,) each word's first run.
-        places: (runs, 2) where each run begins: its row times the planes plus its plane; its lane.
-        values: (runs, RUN), int16 or float32. Votes add up in the same type.
-    """
-
-    starts: Ints
-    places: Ints
-    values: NDArray[Any]
 
 
 @kernel
@@ -53,23 +40,26 @@ def cast_votes(
     words: Ints,
     weights: Floats,
     patterns: tuple[Ints, Ints, NDArray[Any]],
-    shape: tuple[int, int, int],
-    poses: int,
+    bins: tuple[int, int],
+    radius: tuple[int, int],
+    planes: tuple[int, int],
 ) -> NDArray[Any]:
     """Add each point's weighted voting pattern to a map.
 
     Args:
         points: (n, 4), ending in the bin's x and y.
         words, weights: (n, k). With int16 patterns, the weights must be whole.
-        patterns: see `Patterns`.
-        shape: the map's rows, planes and lanes, with room for a pattern and a run beyond it.
-        poses: how many there are in each plane.
+        patterns: see `parts.Patterns`.
+        bins, radius: the tile's width and height, and how far a pattern reaches in each.
+        planes: how many there are, and how many poses in each.
 
     Returns:
-        The map. The pattern of a point in bin x, y starts at `[y, 0, x * poses]`, so the map is
-        offset by the pattern's radius.
+        (rows, planes, lanes). The pattern of a point in bin x, y starts at `[y, 0, x * poses]`, so
+        the map is offset by the pattern's radius.
     """
-    starts, places, values = patterns
+    (starts, places, values), poses = patterns, planes[1]
+    lanes = ((bins[0] + 2 * radius[0] + 1) * poses // RUN + 2) * RUN  # a run may overhang
+    shape = (bins[1] + 2 * radius[1], planes[0], lanes)
     votes = zeros((shape[0] * shape[1], shape[2]), values.dtype)
     for i in range(len(points)):
         top, left = points[i, 3] * shape[1], points[i, 2] * poses

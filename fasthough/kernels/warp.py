@@ -36,16 +36,28 @@ def _grey_pair(image: Bytes, at: Ints) -> Ints:
 
 
 @inner
+def _surroundings(image: Bytes, x: Floats, y: Floats) -> tuple[Ints, int, Ints, Ints]:
+    """The offset of the pixel above and left of each place, the offset from there to the one
+    below, and the shares of the right and the lower ones."""
+    rows, columns, colours = image.shape
+    (column, right), (row, lower) = _neighbours(x, columns), _neighbours(y, rows)
+    return (row * columns + column) * colours, columns * colours if rows > 1 else 0, right, lower
+
+
+@inner
+def _grey(image: Bytes, at: Ints, below: int, right: Ints, lower: Ints) -> Ints:
+    both = _grey_pair(image, at) & 0xFFFF | _grey_pair(image, at + below) * 0x10000
+    both = _mix(both, both >> 8, right)
+    return _mix(both, both >> 16, lower)
+
+
+@inner
 def interpolate(image: Bytes, x: Floats, y: Floats) -> tuple[Ints, Ints, Ints]:
     """Red, green and blue (or grey three times), each in the low byte of its lanes, between the
     pixels of an (h, w, c) image. Pixel centres lie at whole x and y, and borders repeat."""
-    rows, columns, colours = image.shape
-    (column, right), (row, lower) = _neighbours(x, columns), _neighbours(y, rows)
-    at, below = (row * columns + column) * colours, columns * colours if rows > 1 else 0
-    if colours == 1:
-        both = _grey_pair(image, at) & 0xFFFF | _grey_pair(image, at + below) * 0x10000
-        both = _mix(both, both >> 8, right)
-        grey = _mix(both, both >> 16, lower)
+    at, below, right, lower = _surroundings(image, x, y)
+    if image.shape[2] == 1:
+        grey = _grey(image, at, below, right, lower)
         return grey, grey, grey
     # The right pixel is read from a byte early, so that no read passes the image's end.
     a, b = gather(image, at), gather(image, at + 2) >> 8
@@ -53,6 +65,18 @@ def interpolate(image: Bytes, x: Floats, y: Floats) -> tuple[Ints, Ints, Ints]:
     red_blue = _mix(_mix(a, b, right), _mix(c, d, right), lower)
     green = _mix(_mix(a >> 8, b >> 8, right), _mix(c >> 8, d >> 8, right), lower)
     return red_blue, green, red_blue >> 16
+
+
+@inner
+def interpolate_roughly(image: Bytes, x: Floats, y: Floats) -> tuple[Ints, Ints, Ints]:
+    """As `interpolate` in half the reads, but red is the right pixels' and blue the left ones'."""
+    at, below, right, lower = _surroundings(image, x, y)
+    if image.shape[2] == 1:
+        grey = _grey(image, at, below, right, lower) & 255
+        return grey, grey, grey
+    upper, under = gather(image, at + 1), gather(image, at + (below + 1))
+    green_red, blue_green = _mix(upper, under, lower), _mix(upper >> 8, under >> 8, lower)
+    return green_red >> 16, _mix(green_red, blue_green >> 16, right) & 255, blue_green & 255
 
 
 @kernel

@@ -5,18 +5,16 @@ Boxes here are `x1, y1, x2, y2` in the pixels of a rendered patch, where every o
 
 import numpy as np
 
-from fasthough.data.arrays import Candidates, Floats, Ints
+from fasthough.data.arrays import Candidates, Floats
 from fasthough.kernels.histograms import BLOCK, CHANNELS
 from fasthough.kernels.intersection import table_score
-from fasthough.kernels.jit import inner, kernel
+from fasthough.kernels.jit import inner, kernel, routine
+from fasthough.kernels.memory import empty
+from fasthough.kernels.parts import Box, Grid, Sizes, Table
 from fasthough.kernels.patches import move
-from fasthough.kernels.simd import at, empty, load, store
+from fasthough.kernels.simd import at, load, store
 
-Box = tuple[float, float, float, float]
-Table = tuple[Floats, Floats, float]  # knots, slopes and bias
-# (cells, 4) int32 rectangles of a window's finest grid, of which the last is the whole window;
-# and the context, the share of a box's side that its window adds on each side.
-Grid = tuple[Ints, float]
+Room = tuple[Floats, Floats, Floats]
 
 
 @inner
@@ -28,24 +26,29 @@ def _window(box: Box, context: float) -> Box:
 
 
 @inner
-def _scratch(integrals: Floats, cells: Ints) -> tuple[Floats, Floats]:
-    """Room for one column of the histogram, and for the corners of the finest grid."""
-    column = empty((integrals.shape[2], CHANNELS), np.float32)
-    return column, empty((cells[-1, 2] + 1, cells[-1, 3] + 1, CHANNELS), np.float32)
+def fits(integrals: Floats, box: Box, grid: Grid) -> bool:
+    """Whether the box's window lies within the patch."""
+    left, top, right, bottom = _window(box, grid[1])
+    return min(left, top, integrals.shape[1] - 2 - right, integrals.shape[2] - 2 - bottom) >= 0
+
+
+@routine
+def window_room(integrals: Floats, grid: Grid) -> Room:
+    """For one window's features, a column of the histogram, and the corners of the finest grid."""
+    cells = grid[0]
+    return (
+        empty((1, len(cells), CHANNELS), np.float32),
+        empty((integrals.shape[2], CHANNELS), np.float32),
+        empty((cells[-1, 2] + 1, cells[-1, 3] + 1, CHANNELS), np.float32),
+    )
 
 
 @inner
 def _pool(
-    integrals: Floats,
-    n: int,
-    window: Box,
-    cells: Ints,
-    scratch: tuple[Floats, Floats],
-    features: Floats,
-    row: int,
+    integrals: Floats, n: int, box: Box, grid: Grid, room: Room, features: Floats, row: int
 ) -> None:
     """The mean of each cell, with the histogram interpolated at the cells' corners."""
-    column, corners = scratch
+    (_, column, corners), cells, window = room, grid[0], _window(box, grid[1])
     step_x = (window[2] - window[0]) / (corners.shape[0] - 1)
     step_y = (window[3] - window[1]) / (corners.shape[1] - 1)
     last_x, last_y = integrals.shape[1] - 2.0, integrals.shape[2] - 2.0
@@ -72,15 +75,25 @@ def _pool(
         store(features, (row, cell, 0), inside * (per_area / np.float32((x2 - x1) * (y2 - y1))))
 
 
+@inner
+def window_score(
+    integrals: Floats, n: int, box: Box, grid: Grid, table: Table, room: Room
+) -> float:
+    """The verifier's score of a box in histogram n. Its features are left in `room[0]`."""
+    _pool(integrals, n, box, grid, room, room[0], np.int64(0))
+    return table_score(room[0], 0, table[0], table[1]) + table[2]
+
+
 @kernel
 def window_features(integrals: Floats, boxes: Floats, grid: Grid) -> Floats:
     """(n, cells, CHANNELS) features of box n in histogram n."""
-    cells, context = grid
-    features = empty((len(boxes), len(cells), CHANNELS), np.float32)
-    scratch = _scratch(integrals, cells)
+    features, room = (
+        empty((len(boxes), len(grid[0]), CHANNELS), np.float32),
+        window_room(integrals, grid),
+    )
     for n in range(len(boxes)):
         box = (boxes[n, 0], boxes[n, 1], boxes[n, 2], boxes[n, 3])
-        _pool(integrals, n, _window(box, context), cells, scratch, features, n)
+        _pool(integrals, n, box, grid, room, features, n)
     return features
 
 
@@ -104,7 +117,7 @@ def local_search(
     grid: Grid,
     table: Table,
     moves: Floats,
-    sizes: tuple[float, float],
+    sizes: Sizes,
 ) -> tuple[Floats, int]:
     """Move and score candidate n in histogram n: try each move, or else its opposite, for a gain.
 
@@ -117,9 +130,7 @@ def local_search(
     Returns:
         (n, 4) the best boxes in the patches, and the number of windows scored.
     """
-    (cells, context), (knots, slopes, bias) = grid, table
-    found, scored = empty((len(rows), 4), np.float64), 0
-    features, scratch = empty((1, len(cells), CHANNELS), np.float32), _scratch(integrals, cells)
+    found, scored, room = empty((len(rows), 4), np.float64), 0, window_room(integrals, grid)
     width, height = start[2] - start[0], start[3] - start[1]
     for n in range(len(rows)):
         area = rows[n]["width"] * rows[n]["height"]
@@ -132,15 +143,9 @@ def local_search(
                 break
             box = best if trial < 0 else _shifted(best, moves, trial // 2, 1 - trial % 2 * 2)
             trial += 1
-            window = _window(box, context)
-            spare = min(integrals.shape[1] - 2 - window[2], integrals.shape[2] - 2 - window[3])
-            if trial and not (
-                min(window[0], window[1], spare) >= 0 and least <= _area(box) <= most
-            ):
+            if trial and not (fits(integrals, box, grid) and least <= _area(box) <= most):
                 continue
-            _pool(integrals, n, window, cells, scratch, features, 0)
-            score = table_score(features, 0, knots, slopes) + bias
-            scored += 1
+            score, scored = window_score(integrals, n, box, grid, table, room), scored + 1
             if score > best_score:  # and after a move that gains, its opposite is skipped
                 best, best_score, trial = box, score, trial + trial % 2
         found[n, 0], found[n, 1], found[n, 2], found[n, 3] = best
@@ -154,11 +159,8 @@ def local_search(
 @kernel
 def scan(integrals: Floats, boxes: Floats, grid: Grid, table: Table) -> Floats:
     """(n,) scores of many boxes in one histogram."""
-    (cells, context), (knots, slopes, bias) = grid, table
-    scores = empty((len(boxes),), np.float64)
-    features, scratch = empty((1, len(cells), CHANNELS), np.float32), _scratch(integrals, cells)
+    scores, room = empty((len(boxes),), np.float64), window_room(integrals, grid)
     for n in range(len(boxes)):
         box = (boxes[n, 0], boxes[n, 1], boxes[n, 2], boxes[n, 3])
-        _pool(integrals, 0, _window(box, context), cells, scratch, features, 0)
-        scores[n] = table_score(features, 0, knots, slopes) + bias
+        scores[n] = window_score(integrals, np.int64(0), box, grid, table, room)
     return scores

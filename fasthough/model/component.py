@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fasthough.data.arrays import Candidates, Floats
+from fasthough.data.arrays import Floats
 from fasthough.data.candidates import WAVES
 from fasthough.runtime.checks import own_array, require, require_number
 from fasthough.verify.scout import Scout
@@ -17,16 +17,31 @@ from fasthough.voting.table import VoteTable
 
 @dataclass(frozen=True)
 class Scoring:
-    """From the stages' scores to the log odds that a box is right: a weighted sum."""
+    """From the stages' scores to the log odds that a box is right: a weighted sum.
+
+    Attributes:
+        per_size, usual_size: small windows are many, so a box below the usual size needs more
+            evidence: so much for each unit of log size.
+    """
 
     per_verifier: float
     per_vote: float
     offset: float
     per_match: float = 0.0
+    per_size: float = 0.0
+    usual_size: float = 1.0
 
-    def log_odds(self, rows: Candidates) -> Floats:
-        odds = self.per_verifier * rows["verifier"] + self.per_vote * rows["votes"] + self.offset
-        return odds + self.per_match * rows["match"] if self.per_match else odds
+    def __post_init__(self) -> None:
+        require_number("usual_size", self.usual_size, 1, 1e9)
+
+    def scaled(self, gain: float, added: float) -> "Scoring":
+        """One whose log odds are `gain` times these, and so much more."""
+        weights = np.multiply(
+            (self.per_verifier, self.per_vote, self.per_match, self.per_size), gain
+        )
+        per_verifier, per_vote, per_match, per_size = weights.tolist()
+        offset = self.offset * gain + added
+        return Scoring(per_verifier, per_vote, offset, per_match, per_size, self.usual_size)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +52,7 @@ class Component:
         votes: None in a sliding-window model.
         mixtures: the continuous form of `votes`, for "prism_gmm".
         verifier: None if the votes alone decide.
-        scout: if any, corrects and sifts the proposals before the verifier.
+        scout: if any, corrects and sifts the peaks before the verifier.
         template: if any, aligns each verified candidate exactly, and scores the match.
         roundness, bulges: how its upright box follows from its turned rectangle; see
             `candidates.upright_boxes`.

@@ -13,18 +13,26 @@ class SearchRules:
     Attributes:
         levels_per_octave, proposals: see `VotingSettings`.
         reference_area: the image that gets `proposals`, in squares of its smallest object.
-        area_power: how a scout's budget grows beyond that. It is deep, and crowds extend it.
+        area_power: how the budget grows beyond that.
         least_areas, least_share: of that budget, what a small image gets, and any one component.
+        depth, depth_power: a scout sees `depth * bins ** depth_power` peaks of a tile, shared
+            among the classes.
+        crowded: if more than this share of them are likely objects, it sees more.
         still_finding: the log odds of a likely object. Lower finds more in crowds, more slowly.
-        overrun: a scout goes on to this many times the rank of the last likely object.
+        worth_settling, far_behind: an examiner takes further looks above these log odds, unless
+            another class leads by this much.
         worth_retrying: a template with these log odds, or one that the verifier accepts, is also
             tried the other way round.
         sure, retries, retry_shift: the best few below these log odds are tried once more on each
             side, this share of a side away.
-        patience: proposals that are always tried beyond the last likely object.
+        patience, overrun: so many proposals are tried beyond the last likely object, or this share
+            of its rank.
         same_proposal, same_angle: the IoU and the degrees at which two proposals would be refined
             to one place, so that the weaker is dropped.
         same_object: the IoU at which boxes of different classes claim one object.
+        doubtful_iou, doubt: up to this IoU, a box that its class's limits suppress stays, with log
+            odds below minus `doubt`: it may be an object behind another, or the whole of a part.
+        merging, support: with `sure`, how the boxes that are dropped count; see `kernels.merge`.
     """
 
     levels_per_octave: int = 2
@@ -34,20 +42,30 @@ class SearchRules:
     least_areas: float = 0.75
     least_share: float = 0.55
     still_finding: float = -2.0
-    overrun: float = 2.0
+    depth: float = 0.7
+    depth_power: float = 0.7
+    crowded: float = 0.3
+    worth_settling: float = -3.5
+    far_behind: float = 3.0
     worth_retrying: float = -6.0
     sure: float = 3.0
     retries: int = 2
     retry_shift: float = 0.1
     patience: int = 10
+    overrun: float = 0.7
     same_proposal: float = 0.65
     same_angle: float = 20.0
     same_object: float = 0.6
+    doubtful_iou: float = 0.5
+    doubt: float = 2.0
+    merging: float = 0.5
+    support: float = 0.6
 
     def __post_init__(self) -> None:
         require_number("levels_per_octave", self.levels_per_octave, 1, 16, whole=True)
         require_number("reference_area", self.reference_area, 1, 1e6)
-        require_number("overrun", self.overrun, 1, 100)
+        require_number("overrun", self.overrun, 0, 100)
+        require_number("depth", self.depth, 0.01, 1e4)
         require_number("same_angle", self.same_angle, 0, 179)
         for name in ("proposals", "patience", "retries"):
             require_number(name, getattr(self, name), 1, 10_000, whole=True)
@@ -58,14 +76,16 @@ class SearchRules:
             "least_share",
             "same_proposal",
             "same_object",
+            "merging",
+            "depth_power",
+            "crowded",
+            "doubtful_iou",
         ):
             require_number(name, getattr(self, name), 0, 1)
 
-    def budget(
-        self, image_area: float, min_size: float, classes: int, effort: float, scouted: bool
-    ) -> int:
+    def budget(self, image_area: float, min_size: float, classes: int, effort: float) -> int:
         """How many proposals are verified at first: more in a large image, fewer among classes."""
         areas = max(image_area / min_size**2 / self.reference_area, self.least_areas)
-        areas = min(areas, areas**self.area_power) if scouted else areas
+        areas = min(areas, areas**self.area_power)
         share = max(areas / max(classes - 2, 1), self.least_share)
         return math.ceil(effort * self.proposals * share)

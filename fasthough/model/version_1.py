@@ -18,12 +18,28 @@ _RULES = {
     "least_share": 0.55,
     "still_finding": -2.0,
     "patience": 10,
+    "overrun": 0.0,
     "same_proposal": 0.65,
     "same_angle": 0.0,
     "same_object": 0.6,
+    "doubtful_iou": 0.0,
 }
-# Only scouts and templates read these, and version 1 has neither.
-_UNUSED = {"overrun": 1.0, "worth_retrying": 0.0, "sure": 0.0, "retries": 1, "retry_shift": 0.0}
+# Only scouts, examiners and templates read these, and version 1 has none.
+_UNUSED = {"depth": 1.0, "retries": 1} | dict.fromkeys(
+    (
+        "depth_power",
+        "far_behind",
+        "merging",
+        "support",
+        "crowded",
+        "worth_settling",
+        "worth_retrying",
+        "sure",
+        "retry_shift",
+        "doubt",
+    ),
+    0.0,
+)
 _UPRIGHT = {
     "count": 1,
     "step": 360.0,
@@ -74,7 +90,7 @@ class _Upgrade:
     def class_model(self, old: Any) -> Any:
         votes, mixtures, verifier = (old.pop(name) for name in ("votes", "mixtures", "verifier"))
         component = {
-            "scoring": old.pop("scoring") | {"per_match": 0.0},
+            "scoring": old.pop("scoring") | {"per_match": 0.0, "per_size": 0.0, "usual_size": 1.0},
             "votes": votes and self._votes(votes),
             "mixtures": mixtures and self._mixtures(mixtures),
             "verifier": verifier and self._verifier(verifier),
@@ -97,7 +113,7 @@ class _Upgrade:
 
     def _verifier(self, old: Any) -> Any:
         hog = {"bank": self._supply(_bank()), "levels": 4, "contrast_floor": _HOG_CONTRAST_FLOOR}
-        search = {"moves": self._supply(_MOVES), "scan_floor": -1.2}
+        search = {"moves": self._supply(_MOVES), "scan_floor": -1.2, "examiner": None}
         return old | search | {"hog": old["hog"] | hog}
 
     def _supply(self, array: Any) -> str:

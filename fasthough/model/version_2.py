@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fasthough.features.codebook import Codebook
-from fasthough.model import ClassModel, Model
+from fasthough.model import Model
+from fasthough.model.class_model import ClassModel
 from fasthough.model.component import Component, Scoring
 from fasthough.model.rules import SearchRules
 from fasthough.runtime.checks import MAX_MAGNITUDE, require, require_number
+from fasthough.verify.examiner import Examiner
 from fasthough.verify.hog import PyramidHog
 from fasthough.verify.scout import Scout
 from fasthough.verify.svm import ExactSvm, TableSvm
@@ -47,10 +49,14 @@ FIELDS: dict[type, dict[str, Any]] = {
     SearchRules: _all(int, "levels_per_octave proposals patience retries")
     | _all(
         float,
-        "reference_area area_power least_areas least_share still_finding overrun",
+        "reference_area area_power least_areas least_share still_finding",
     )
-    | _all(float, "worth_retrying sure retry_shift")
-    | _all(float, "same_proposal same_angle same_object"),
+    | _all(float, "depth depth_power crowded worth_settling far_behind overrun")
+    | _all(
+        float,
+        "merging support worth_retrying sure retry_shift",
+    )
+    | _all(float, "same_proposal same_angle same_object doubtful_iou doubt"),
     Codebook: _all(int, "bin_pixels blur_step")
     | _all(float, "contrast_floor min_strength radius falloff gamma reach")
     | _all(Array, "pattern projection offset words"),
@@ -66,7 +72,7 @@ FIELDS: dict[type, dict[str, Any]] = {
         "bulges": Maybe(Array),
     }
     | _all(float, "roundness mirror_turn"),
-    Scoring: _all(float, "per_verifier per_vote offset per_match"),
+    Scoring: _all(float, "per_verifier per_vote offset per_match per_size usual_size"),
     VoteTable: {"weights": Array, "poses": Poses} | _all(float, "unit floor least_share"),
     Poses: {"shapes": Array, "orientations": Orientations},
     Orientations: {"count": int} | _all(float, "step period middle") | _all(bool, "between mirror"),
@@ -76,6 +82,7 @@ FIELDS: dict[type, dict[str, Any]] = {
         "svm": TableSvm,
         "moves": Array,
         "exact": Maybe(ExactSvm),
+        "examiner": Maybe(Examiner),
     }
     | _all(float, "aspect scan_floor"),
     PyramidHog: {"bank": Array}
@@ -84,7 +91,11 @@ FIELDS: dict[type, dict[str, Any]] = {
     TableSvm: {"bias": float} | _all(Array, "knots slopes"),
     ExactSvm: {"bias": float} | _all(Array, "support coefficients scales"),
     Template: _all(float, "width height") | _all(Array, "points starts levels rules mix"),
-    Scout: {"hog": PyramidHog, "depth": float} | _all(Array, "weights offsets limits floors"),
+    Scout: _all(float, "context contrast_floor per_vote likely")
+    | _all(Array, "weights offsets limits looks"),
+    Examiner: _all(Array, "projection origin landmarks weights offsets limits probing")
+    | _all(float, "unit share floor settled")
+    | _all(int, "steps looks"),
 }
 
 

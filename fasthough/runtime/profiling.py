@@ -41,10 +41,19 @@ class Span:
         self.end = perf_counter()
         self.seconds += self.end - self.start
         _current.spans.pop()
-        if _current.spans:
-            _current.spans[-1].seconds -= self.end - self.start
-        for listening in _active:
-            listening.spans.append(self)
+        _file(self)
+
+
+def _file(span: Span) -> None:
+    if outer := getattr(_current, "spans", None):
+        outer[-1].seconds -= span.end - span.start
+    for listening in _active:
+        listening.spans.append(span)
+
+
+def record(name: str, level: int | None, counts: dict[str, int], start: float, end: float) -> None:
+    """A stage that this thread has just run, and timed by other means."""
+    _file(Span(name, level, counts, threading.get_ident(), start, end, end - start))
 
 
 class _Off:

@@ -68,7 +68,9 @@ class Explanation:
         self.pixels = read_image(image)
         self.pyramid = Pyramid(self.pixels)
         self.plan = search.plan(self.pyramid)
-        self.proposals, self.candidates, self._reported, self.found = search.run(self.pyramid)
+        self._proposed, scored, self._reported, self.found = search.run(self.pyramid)
+        self.proposals = search.by_class(self._proposed, "scout")
+        self.candidates = search.by_class(scored, "log_odds")
 
     def features(self, tile: Tile) -> Features:
         return self.codebook.features(self.pyramid, tile)
@@ -90,7 +92,7 @@ class Explanation:
         require(0 <= detection < count, f"there is no such detection: the image has {count}")
         owner, number, rank = self._reported[["owner", "component", "proposal"]][detection].item()
         peak, component = (
-            self.proposals[owner][[rank]],
+            self._proposed[[rank]],
             self.model.classes[owner].components[number],
         )
         features = self.features(self.plan[peak["tile"][0]][0])

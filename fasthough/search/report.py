@@ -1,4 +1,4 @@
-"""From ranked candidates to what the user gets."""
+"""From the surviving candidates to what the user gets."""
 
 import numpy as np
 
@@ -24,10 +24,12 @@ def report(
     thresholds: Floats,
     region: Region | None = None,
 ) -> tuple[Detections, Candidates]:
-    """The rows that reach their threshold and show in the image: as detections, and as they are."""
+    """The rows in the image that reach their threshold, best first: as detections and as rows."""
     scores = probability(rows["log_odds"])
     kept = scores >= thresholds[rows["owner"]]
-    rows, scores = rows.compress(kept), scores[kept]
+    order = (-rows["log_odds"]).argsort(kind="stable")
+    order = order[kept[order]]
+    rows, scores = rows.take(order), scores[order]
     corners, xyxy = _outline(model, rows)
     xyxy = np.minimum(np.maximum(xyxy, 0), image * 2)
     found = Detections(xyxy, scores, model.names[rows["owner"]], corners, rows["mirrored"].copy())
@@ -42,7 +44,7 @@ def _outline(model: Model, rows: Candidates) -> tuple[Floats, Floats]:
     if not model.turns:  # as below, only sooner
         corners = outlines(rows)
         return corners, corners[:, ::2].reshape(-1, 4)
-    traits = model.traits[rows["owner"], rows["component"]]
+    traits = model.parts.traits[rows["part"]]
     xyxy = candidates.upright_boxes(rows, traits["roundness"], traits["bulges"])
     rows["angle"] += traits["mirror_turn"] * rows["mirrored"]
     return outlines(rows), xyxy

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from fasthough.features.codebook import Codebook
 from fasthough.features.pyramid import Pyramid, Tile
-from fasthough.model import LARGEST_SIZE, SMALLEST_SIZE
+from fasthough.kernels.parts import Sizes
+from fasthough.model.class_model import LARGEST_SIZE, SMALLEST_SIZE
 from fasthough.runtime.checks import require
 
 MAX_SEARCH_PIXELS = 400_000_000  # of the finest level, after any enlarging
-Sizes = tuple[float, float]
 
 
 class Target(NamedTuple):
@@ -24,10 +24,10 @@ class Target(NamedTuple):
         """The range of image pixels per bin at which its objects have its size."""
         return self.sizes[0] / self.bins, min(self.sizes[1], _largest_object(pyramid)) / self.bins
 
-    def is_seen(self, pyramid: Pyramid, step: float, levels_per_octave: int) -> bool:
-        """Whether a level of this step looks for it: it finds objects within half a level."""
+    def band(self, pyramid: Pyramid, levels_per_octave: int) -> tuple[float, float]:
+        """The steps of the levels that look for it: each finds objects within half a level."""
         (low, high), half_level = self.steps(pyramid), 2 ** (0.5 / levels_per_octave)
-        return low <= high and low / half_level <= step < high * half_level
+        return (low / half_level, high * half_level) if low <= high else (0.0, 0.0)
 
 
 def override(sizes: Sizes, min_size: float | None, max_size: float | None) -> Sizes:
@@ -57,14 +57,15 @@ def plan_tiles(
 ) -> list[Tile]:
     """Every tile to search, finest first. The first lies half a level above the least size."""
     half_level = 2 ** (0.5 / levels_per_octave)
-    bands = [target.steps(pyramid) for target in targets]
-    step = min(min(low * half_level, math.sqrt(low * max(low, high))) for low, high in bands)
+    ranges = [target.steps(pyramid) for target in targets]
+    bands = {target.band(pyramid, levels_per_octave) for target in targets}
+    step = min(min(low * half_level, math.sqrt(low * max(low, high))) for low, high in ranges)
     check_enlargement(pyramid, step / codebook.bin_pixels)
     overlap = max(target.radius for target in targets) + codebook.halo + 1
-    coarsest = max(high for _, high in bands) * half_level
+    coarsest = max(last for _, last in bands)
     tiles, level = [], 0
     while step < coarsest:
-        if any(target.is_seen(pyramid, step, levels_per_octave) for target in targets):
+        if any(first <= step < last for first, last in bands):
             tiles += pyramid.tiles(level, step / codebook.bin_pixels, codebook.bin_pixels, overlap)
         step, level = step * half_level**2, level + 1
     return tiles

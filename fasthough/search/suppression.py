@@ -1,44 +1,68 @@
 """Keep one candidate for each object: among proposals, within a class, and between classes."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from fasthough.data import candidates
 from fasthough.data.arrays import Candidates, Ints
-from fasthough.kernels.suppress import suppressors
+from fasthough.kernels.merge import merge
+from fasthough.kernels.suppress import ANY_TURN, contest
+from fasthough.model import Model
+from fasthough.model.parts import Parts
+from fasthough.model.rules import SearchRules
 
 UNCUT = (0.0, 0.0)
-_ANY_TURN = 180.0
 
 
 def suppress(
-    rows: Candidates,
-    score: str,
-    max_iou: float,
-    max_inside: float = 1.0,
-    max_turn: float = _ANY_TURN,
-    image: tuple[float, float] = UNCUT,
+    rows: Candidates, score: str, max_iou: float, max_turn: float = ANY_TURN
 ) -> Candidates:
-    """The rows, best first by the field `score`, that no better one overlaps."""
-    rows = candidates.best_first(rows, score)
-    limits = (float(max_iou), float(max_inside), float(max_turn))
-    return rows.compress(suppressors(rows, limits, image) < 0)
+    """The rows, by part and best first by the field `score`, that no better one of it overlaps."""
+    limits = np.array([[max_iou, 1.0, max_turn]])
+    rows, winners = contest(rows, rows[score].copy(), rows["part"].copy(), limits, UNCUT)
+    return rows.compress(winners < 0)
 
 
-def rivals(rows: Candidates, max_iou: float, image: tuple[float, float] = UNCUT) -> Ints:
-    """For each row, best first: the better row that reads its object as another class, or -1."""
-    winners = suppressors(rows, (float(max_iou), 1.0, _ANY_TURN), image)
-    return np.where(rows["owner"][winners] != rows["owner"], winners, -1)
+def distinct(rows: Candidates, score: str, rules: SearchRules) -> Candidates:
+    """Without those that would be refined to the same place as a better one."""
+    return suppress(rows, score, rules.same_proposal, rules.same_angle)
 
 
-def rank_classes(
-    per_class: Sequence[Candidates], max_iou: float, image: tuple[float, float]
-) -> Candidates:
-    """All rows, best first. A rival reading of an object stays, but is demoted."""
-    if len(per_class) == 1:
-        return per_class[0]
-    rows = candidates.best_first(candidates.join(per_class), "log_odds")
-    winners, log_odds = rivals(rows, max_iou, image), rows["log_odds"]
-    log_odds[winners >= 0] -= np.logaddexp(0, log_odds[winners[winners >= 0]])
-    return candidates.best_first(rows, "log_odds")
+def rivals(
+    rows: Candidates, max_iou: float, image: tuple[float, float] = UNCUT
+) -> tuple[Candidates, Ints]:
+    """The rows best first, each with the better one that reads it as another class, or -1."""
+    together, limits = np.zeros(len(rows), np.int32), np.array([[max_iou, 1.0, ANY_TURN]])
+    rows, winners = contest(rows, rows["log_odds"].copy(), together, limits, image)
+    return rows, np.where(rows["owner"][winners] != rows["owner"], winners, -1)
+
+
+def leaders(rows: Candidates, parts: Parts, rules: SearchRules) -> tuple[Candidates, Ints]:
+    """The rows, and the positions of those that may yet be reported: each the best of its class
+    at its place and angle, and not far behind another class."""
+    rows, winners = contest(
+        rows, rows["log_odds"].copy(), rows["owner"].copy(), parts.limits.leading, UNCUT
+    )
+    chosen = ((winners < 0) & (rows["log_odds"] > rules.worth_settling)).nonzero()[0]
+    if parts.owners[-1] and len(chosen) > 1:
+        ranked = chosen[(-rows["log_odds"][chosen]).argsort(kind="stable")]
+        best, winners = rivals(rows.take(ranked), rules.same_object)
+        behind = np.where(winners < 0, 0, best["log_odds"][winners] - best["log_odds"])
+        chosen = np.sort(ranked[behind < rules.far_behind])
+    return rows, chosen
+
+
+def decide(model: Model, rows: Candidates, image: tuple[float, float]) -> Candidates:
+    """Those that survive. One that may be a second object, or another class's, is only demoted."""
+    rules, (loose, strict, _) = model.rules, model.parts.limits
+    rows, winners = contest(rows, rows["log_odds"].copy(), rows["owner"].copy(), loose, image)
+    if rules.merging:
+        merge(rows, winners, (rules.merging, rules.support, rules.sure, rules.same_angle))
+    rows = rows.compress(winners < 0)
+    if strict is not loose and len(rows) > 1:
+        rows, winners = contest(rows, rows["log_odds"].copy(), rows["owner"].copy(), strict, image)
+        log_odds, beaten = rows["log_odds"], (winners >= 0).nonzero()
+        log_odds[beaten] = -np.logaddexp(0, -log_odds[beaten]) - rules.doubt
+    if len(model.classes) > 1:
+        rows, winners = rivals(rows, rules.same_object, image)
+        log_odds, beaten = rows["log_odds"], (winners >= 0).nonzero()
+        log_odds[beaten] -= np.logaddexp(0, log_odds[winners[beaten]])
+    return rows

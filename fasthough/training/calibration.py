@@ -11,8 +11,7 @@ from fasthough.data import candidates
 from fasthough.data.arrays import Candidates, Floats, Ints, Mask
 from fasthough.data.summary import Grade
 from fasthough.evaluation.curves import Curve
-from fasthough.model import ClassModel
-from fasthough.model.component import Scoring
+from fasthough.model.class_model import ClassModel
 from fasthough.search.suppression import rivals
 from fasthough.training.tuning import Grading
 
@@ -56,11 +55,12 @@ def calibrate(classes: Sequence[HeldOut], same_object: float) -> list[Calibratio
     )
     rows["owner"] = owners = np.repeat(range(len(classes)), [len(found.rows) for found in classes])
     slopes, offsets = np.array([fit_line(found.scores, found.right) for found in classes])[owners].T
-    order = np.argsort(-(slopes * scores + offsets), kind="stable")
+    rows["log_odds"], rows["proposal"] = slopes * scores + offsets, np.arange(len(rows))
     # The scenes lie side by side, so that one pass serves them all.
     extent = abs(rows["x"]) + rows["width"] + rows["height"]
     rows["x"] += scenes * 2 * extent.max(initial=0)
-    unbeaten = order[rivals(rows.take(order), same_object) < 0]
+    rows, winners = rivals(rows, same_object)
+    unbeaten = rows["proposal"][winners < 0]
     per_class = (unbeaten[owners[unbeaten] == number] for number in range(len(classes)))
     return [
         _calibration(scores[own], right[own], found)
@@ -72,9 +72,7 @@ def recalibrated(kind: ClassModel, calibration: Calibration) -> ClassModel:
     """A class whose log odds follow `PRIOR`, made to follow its own line."""
     gain, components = calibration.line.slope / PRIOR.slope, []
     for component in kind.components:
-        old = component.scoring
-        offset = (old.offset - PRIOR.offset) * gain + calibration.line.offset
-        scoring = Scoring(old.per_verifier * gain, old.per_vote * gain, offset)
+        scoring = component.scoring.scaled(gain, calibration.line.offset - PRIOR.offset * gain)
         components.append(replace(component, scoring=scoring))
     return replace(kind, components=tuple(components), threshold=calibration.threshold)
 

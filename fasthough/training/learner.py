@@ -1,8 +1,8 @@
 """Train one plan: each component's votes, then its verifier, then all on held-out objects."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,14 +11,16 @@ from fasthough.data.arrays import Candidates
 from fasthough.data.settings import Recipe
 from fasthough.evaluation.matching import UNMATCHED, ImageBoxes, Rule, covered, match
 from fasthough.features.codebook import Codebook, Features
+from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.overlap import outlines
-from fasthough.model import ClassModel, Model
+from fasthough.model import Model
+from fasthough.model.class_model import ClassModel
 from fasthough.model.component import Component, Scoring
 from fasthough.model.rules import SearchRules
 from fasthough.runtime.profiling import stage
 from fasthough.search.pipeline import Search
-from fasthough.search.suppression import suppress
-from fasthough.search.verification import Verification
+from fasthough.search.proposing import scouted
+from fasthough.search.suppression import distinct, suppress
 from fasthough.training.calibration import PRIOR, HeldOut
 from fasthough.training.crowding import suppression_limits
 from fasthough.training.examples.task import Task
@@ -74,41 +76,57 @@ class _Searcher:
         plan = self.task.plan
         return ClassModel(plan.census.name, tuple(components), *plan.sizes, *self._limits)
 
-    def search(self, components: Iterable[Component], **options: object) -> Search:
+    def search(self, components: Iterable[Component], **options: Any) -> Search:
         model = Model((self.class_model(components),), self.shared.codebook, self.shared.rules)
-        return Search(model, 0.0, stride=self.task.plan.recipe.stride, **options)  # type: ignore[arg-type]
+        recipe = self.task.plan.recipe
+        return Search(model, 0.0, stride=recipe.stride, refine=recipe.refine, **options)
 
-    def proposals(self, component: Component, depth: float, per_object: int) -> list[Candidates]:
-        """Each scene's best peaks: so many budgets of them, and so many more for each object."""
-        search, found = self._mining(component, depth), []
-        for number, scene in enumerate(self.task.scenes):
-            self.tick()
-            budget = search.budget(scene.pyramid, scouted=component.orientations.turns)
-            most = budget + per_object * len(self.task.truth[number])
-            found.append(search.vote(scene.pyramid, self.shared.described[number], most)[0])
-        return found
+    def peaks(self, component: Component) -> list[Candidates]:
+        """Each scene's peaks, as many as a scout would see."""
+        search = self._mining(component, 1.0)
+        return self._each_scene(search.peaks, self.shared.described)
 
-    def scouted(self, component: Component, proposals: list[Candidates]) -> list[Candidates]:
-        """Each scene's proposals that the component's scout passes."""
-        sizes, rules, found = self.task.mining_sizes, self.shared.rules, []
-        for scene, own in zip(self.task.scenes, proposals, strict=True):
-            self.tick()
+    def best(self, peaks: list[Candidates], depth: float, per_object: int) -> list[Candidates]:
+        """So many budgets of each scene's, and so many more for each object, without repeats."""
+        rules, found = self.shared.rules, []
+        for rows, scene, truth in zip(peaks, self.task.scenes, self.task.truth, strict=True):
+            area = scene.pyramid.width * scene.pyramid.height
+            most = rules.budget(area, self.task.mining_sizes[0], 1, depth) + per_object * len(truth)
             found.append(
-                Verification(component, scene.pyramid, sizes, rules, 1).shortlist(own, own[:0])
+                distinct(candidates.best_first(rows, "scout", 4 * most), "scout", rules)[:most]
             )
         return found
 
+    def scouted(self, component: Component, peaks: list[Candidates]) -> list[Candidates]:
+        """Each scene's peaks that the component's scout passes."""
+        model, sizes = self.search([component]).model, self.task.mining_sizes
+        return self._each_scene(lambda image, own: scouted(model, 0, image, own, sizes), peaks)
+
     def verified(self, component: Component, proposals: list[Candidates]) -> list[Candidates]:
-        """Each scene's candidates, without near repeats."""
-        search, found = self._mining(component, Verifying.depth), []
-        for scene, own in zip(self.task.scenes, proposals, strict=True):
+        """Each scene's candidates after a first look, without near repeats."""
+        search = self._mining(component, Verifying.depth)
+
+        def look(image: Pyramid, rows: Candidates) -> Candidates:
+            rows = search.propose(image) if search.stride else rows
+            if search.refine or not search.stride:
+                rows = search.verification(image).first_looks(rows, [search.budget(image)])
+            return suppress(rows, "verifier", Verifying.same_negative)
+
+        return self._each_scene(look, proposals)
+
+    def _each_scene(
+        self, work: Callable[[Pyramid, Any], Candidates], inputs: Sequence[Any]
+    ) -> list[Candidates]:
+        found = []
+        for scene, own in zip(self.task.scenes, inputs, strict=True):
             self.tick()
-            rows = search.verify(scene.pyramid, [own])[0]
-            found.append(suppress(rows, "verifier", Verifying.same_negative))
+            found.append(work(scene.pyramid, own))
         return found
 
-    def _mining(self, component: Component, depth: float) -> Search:
-        return self.search([component], min_size=self.task.mining_sizes[0], effort=depth)
+    def _mining(self, component: Component, effort: float) -> Search:
+        return self.search(
+            [component], min_size=self.task.mining_sizes[0], effort=effort, mining=True
+        )
 
 
 class _ComponentLearner:
@@ -127,7 +145,7 @@ class _ComponentLearner:
                 VerifierTrainer(task, self.objects, settings, rng) if settings else None
             )
             self.scouts = None
-            if self.verifiers and task.plan.either_way:
+            if codebook and self.verifiers and (task.plan.either_way or task.plan.recipe.examines):
                 shape = (self.verifiers.aspect, self.verifiers.hog.context)
                 self.scouts = ScoutTrainer(task, self.objects, *shape, rng)
 
@@ -139,51 +157,61 @@ class _ComponentLearner:
         with stage("mine verifier"):
             proposals, scout = self._shortlists(voter)
             verifier = self.verifiers.train(
-                lambda verifier: self.searcher.verified(self._assemble(voter, verifier), proposals)
+                lambda verifier: self.searcher.verified(self._assemble(voter, verifier), proposals),
+                proposals if scout else None,
             )
         return self._assemble(voter, verifier, scout)
 
     def refit(self, without_fold: int) -> Component:
+        voter = self.votes.fit(without_fold) if self.votes else None
         return self._assemble(
-            self.votes.fit(without_fold) if self.votes else None,
+            voter,
             self.verifiers.fit(without_fold) if self.verifiers else None,
-            self.scouts.fit(without_fold) if self.scouts else None,
+            self.scouts.fit(voter, without_fold) if self.scouts and voter else None,
         )
 
     def _false_peaks(self, voter: Voter) -> list[Candidates]:
-        return self.searcher.proposals(self._assemble(voter), Votes.depth, Votes.depth)
+        return self.searcher.best(
+            self.searcher.peaks(self._assemble(voter)), Votes.depth, Votes.depth
+        )
 
     def _shortlists(self, voter: Voter | None) -> tuple[list[Candidates], Scout | None]:
         """What the verifier will meet in each scene; and the scout, which is trained on the way."""
-        searcher = self.searcher
+        searcher, scout = self.searcher, None
         if not voter:
             return [candidates.join([])] * len(searcher.task.scenes), None
-        eager, per_object = self._assemble(voter.eager()), Verifying.proposals_per_object
-        if not self.scouts:
-            return searcher.proposals(eager, Verifying.depth, per_object), None
-        peaks = searcher.proposals(eager, Scouting.depth, per_object)
-        self.scouts.add_negatives(peaks, "votes")
-        found = searcher.scouted(replace(eager, scout=self.scouts.fit()), peaks)
-        self.scouts.add_negatives(
-            [peaks[n].take(rows["proposal"]) for n, rows in enumerate(found)], "votes"
-        )
-        scout = self.scouts.fit()
-        return searcher.scouted(replace(eager, scout=scout), peaks), scout
+        eager = self._assemble(voter.eager())
+        passed = peaks = searcher.peaks(eager)
+        for _ in range(Scouting.rounds if self.scouts else 0):
+            assert self.scouts
+            self.scouts.add_negatives(passed)
+            scout = self.scouts.fit(voter)
+            lenient = replace(scout, looks=scout.looks - (Scouting.leniency, 0))
+            passed = searcher.scouted(replace(eager, scout=lenient), peaks)
+        return searcher.best(passed, Verifying.depth, Verifying.proposals_per_object), scout
 
     def _assemble(
         self, voter: Voter | None, verifier: Verifier | None = None, scout: Scout | None = None
     ) -> Component:
-        (slope, offset), plan = PRIOR, self.plan
-        scoring = Scoring(slope, 0.0, offset)
+        plan, scoring = self.plan, Scoring(1.0, 0.0, 0.0)
         if voter and not verifier:  # -1 for clutter and 1 for an object, as an SVM would say
-            per_vote = slope * 2 / voter.gap
-            scoring = Scoring(0.0, per_vote, offset - slope - per_vote * voter.clutter)
-        elif voter and plan.recipe.verifier and not plan.recipe.verifier.plain:
-            per_vote = slope * Votes.share / voter.gap
-            scoring = Scoring(slope, per_vote, offset - per_vote * voter.clutter)
+            scoring = Scoring(0.0, 2 / voter.gap, -1 - 2 * voter.clutter / voter.gap)
+        elif plan.recipe.examines:
+            per_vote, clutter = (
+                (Votes.share * plan.vote_trust / voter.gap, voter.clutter) if voter else (0.0, 0.0)
+            )
+            per_size = 0.0 if plan.recipe.templates else Verifying.per_size
+            usual = max(float(np.quantile(candidates.sizes(plan.placements), Verifying.usual)), 1.0)
+            scoring = Scoring(1.0, per_vote, -per_vote * clutter, 0.0, per_size, usual)
         votes, mixtures = voter[:2] if voter else (None, None)
         return Component(
-            scoring, votes, mixtures, verifier, scout, plan.roundness, plan.mirror_turn
+            scoring.scaled(*PRIOR),
+            votes,
+            mixtures,
+            verifier,
+            scout,
+            plan.roundness,
+            plan.mirror_turn,
         )
 
 

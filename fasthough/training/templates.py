@@ -10,8 +10,7 @@ from PIL import Image
 
 from fasthough.data.dataset import DEFAULT_LABEL
 from fasthough.io.images import Page, is_all_transparent, read_alpha, read_image
-from fasthough.model import ClassModel
-from fasthough.model.component import Scoring
+from fasthough.model.class_model import ClassModel
 from fasthough.runtime.checks import require
 from fasthough.training.examples.inputs import Example, background
 from fasthough.training.examples.sampling import Crop
@@ -46,13 +45,8 @@ def with_templates(
     for component, crop in zip(kind.components, crops, strict=True):
         example, old = examples[crop.image], component.scoring
         if template := trace_template(read_image(example.image), example.mask):
-            share, offset = Tracing.verifier_share, -Tracing.per_match * Tracing.even_match
-            scoring = Scoring(
-                old.per_verifier * share,
-                old.per_vote * share,
-                old.offset * share + offset,
-                Tracing.per_match,
-            )
+            scoring = old.scaled(Tracing.verifier_share, -Tracing.per_match * Tracing.even_match)
+            scoring = replace(scoring, per_match=Tracing.per_match)
             component = replace(component, scoring=scoring, template=template)
         components.append(component)
     return replace(

@@ -14,6 +14,24 @@ class Jitter(NamedTuple):
     turn: float = 0.0
 
 
+class Steering(NamedTuple):
+    """How a correction and a score are learned from jittered views.
+
+    Attributes:
+        ridge, clutter: what is added to the views' covariance: a constant, and a share of the
+            negatives'. With less, the regression learns the training objects by heart.
+        gain: makes up for how they shrink the corrections.
+        near: the most that a view is off, in all, which still counts as the object.
+        cost: of the SVM.
+    """
+
+    ridge: float
+    clutter: float
+    gain: float
+    near: float
+    cost: float
+
+
 class Screening:
     """Which boxes are slips, and which sizes are searched. Half the size is four times the work."""
 
@@ -79,11 +97,16 @@ class Tracing:
     max_iou, max_inside = 0.5, 0.9  # nothing shows how objects overlap, so they may
 
 
-class Relighting:
-    """Views in other light. More of them hold up better to change, and trust colour less."""
+class Disturbing:
+    """Views in other light, or cut by a border. More hold up better, and trust colour less."""
 
-    share = 0.3
-    lightness = (0.5, 1.3)  # the range of its gain
+    relit_share, cut_share = 0.3, 0.08
+    lightness, balance = (
+        (0.4, 1.35),
+        0.1,
+    )  # the range of its gain; the deviation of red's and blue's
+    dim_edges = 0.3  # edges fade with the gain to this power
+    deepest_cut = 0.4  # of a side
 
 
 class Aligning:
@@ -132,10 +155,13 @@ class Planning:
 class Posing:
     """The poses that are voted for. More of them fit more objects, and cost time in each search."""
 
+    turning_size = 0.75  # of `object_size`, for a class that turns: its votes cost far more
+    enlargement, least_size = 1.8, 18  # small objects are enlarged no more, except to this size
+    trusted_size = 25  # votes at a smaller one count for less
     short_side = 0.4  # of `object_size`: what a thin object keeps at least
     longest_side, most_bins = 160, 50  # of a voting pattern: its longer side, and its mean side
     longest_turning_side = 2.0  # in object sizes; a turning pattern is as wide as long
-    most_aspects = 5  # of an upright component; a turning one is steered to its aspect
+    most_aspects = (5, 3)  # without and with a scout; a turning component is steered to its aspect
     few_classes = 5  # up to which each level votes for two sizes
     tip_travel = 1.15  # bins that an object's end moves from one angle to the next
     angle_steps = (7.5, 15.0)  # the least and the most degrees
@@ -163,7 +189,7 @@ class Votes:
     surroundings = 3  # bins rendered around a view, for its descriptors
     rounds, negatives_per_round, negative_iou = 2, 1000, 0.3
     mining_floor = 0.6  # of the usual one
-    depth = 3  # budgets' worth of peaks that mining looks at
+    depth = 3  # budgets' worth of peaks that mining learns from
     cost = 500  # all the objects together weigh this much in an SVM, and so do all the negatives
     even_share = 0.3  # of the max-margin votes, cast evenly: on easy data few words get any
     most_fitted = 400  # views that the word weights are fitted to
@@ -171,7 +197,7 @@ class Votes:
     pose_sharing = 0.7  # poses this far apart in log aspect still learn from each other
     overhang = 0.75  # bins beyond a turning object from which words still vote
     kept_mass = 0.92  # of the votes of a table of several orientations; fewer are cast sooner
-    least_share = 0.8  # lower proposes more second opinions on an object's angle
+    least_share = 0.6  # lower proposes more second opinions on an object's angle
     least_gap = 0.5  # of the typical object's votes
     # How far the floor lies below each, in gaps: new objects get fewer votes than those learned.
     below_clutter, below_weakest = 0.45, 0.8
@@ -192,30 +218,55 @@ class Gaussians:
 class Verifying:
     """The second stage. A finer window and more examples are more accurate, and slower."""
 
-    cells, levels, cell_pixels, leeway, context = 10, 4, 5.0, 9.0, 0.13
+    cells, levels, cell_pixels, leeway, context = 10, 4, 5.0, 5.0, 0.13
+    local_leeway = 9.0  # where local search does all the moving
     contrast_floor = 10.0
-    views, views_per_object = 150, 8
+    views, views_per_object = 250, 8
     jitter = Jitter(0.018, 0.035, 2.0)
     lightness_weight, hue_weight = 0.5, 1.5  # in the kernel, where an orientation weighs 1
-    rounds, first_negatives, negatives_per_round = 2, 300, 500
-    negative_iou, same_negative = 0.4, 0.6
+    rounds, first_negatives = 2, 300
+    negatives_per_round, negatives_per_scene = (500, 1200), 8
+    negative_iou, same_negative = 0.45, 0.6
     depth, proposals_per_object = 2, 4  # budgets of proposals that mining verifies, and more
     easy = -1.15  # negatives scoring less are forgotten between rounds
     # Each round of local search: its step, as a share of the side, and the score to go on.
     search_rounds = ((0.06, -1.4), (0.04, -0.9), (0.025, -0.6))
     scan_floor = -1.2
+    per_size, usual = 0.3, 0.25  # of the margin, for each unit of log size below this quantile
+
+
+class Examining:
+    """The second opinion. More landmarks and looks are more accurate and steadier, and slower."""
+
+    views, views_per_object = (1200, 3000), 12
+    jitter = Jitter(0.045, 0.07, 4.0)
+    landmarks, per_object = (384, 640), 4
+    sampled = 1200  # examples from which the projection is learned
+    whitening, sharpness = 0.25, 0.2  # each axis is scaled by its energy to minus the first
+    steering = Steering(0.006, 0.0, 2.0, 0.15, 100)
+    share, floor, limit = 0.5, -0.9, 0.3
+    steps, looks, settled = 2, 3, 0.015
+    probing = (0.06, 0.2, 0.8, 0.4)  # see `kernels.examine`
 
 
 class Scouting:
     """The quick look between the stages. A deeper one finds more objects that get few votes."""
 
-    cells = 7
-    views, negatives, negative_iou = 600, 1500, 0.4
-    jitter = Jitter(0.06, 0.09, 6.0)  # wider catches worse proposals, and places all less well
-    ridge, cost = 0.1, 100
+    cells, across = 8, (4, 24)  # across a square object; the least and the most
+    context, contrast_floor = 1.15, 20.0  # the first as a multiple of the verifier's
+    views, negatives, negative_iou = 1000, 1500, 0.35
+    jitter = Jitter(0.08, 0.11, 7.0)  # wider catches worse proposals, and places all less well
+    channel_weights = (1, 1, 1, 1, 0.3, 1, 4, 6)
+    steering = Steering(0.004, 0.5, 1.4, 0.36, 40)
+    vote_share = 0.6  # of its margin, for a typical object's lead in votes
     limit = 2.5  # deviations of the jitter that one correction can undo
-    floors = (-0.9, -0.7)  # the score that a candidate needs after each look
-    depth = 16
+    looks = (
+        (-1.1, 0.25),
+        (-0.9, 0.12),
+        (-0.8, 0.08),
+    )  # the score needed, and the share that goes on
+    likely = 0.2
+    rounds, leniency = 2, 0.4  # of mining, and how much lower the floors lie for it
 
 
 class Grading:

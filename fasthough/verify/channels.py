@@ -7,6 +7,8 @@ from fasthough.kernels import histograms
 from fasthough.kernels.histograms import BLOCK, CHANNELS
 
 UNSIGNED, SIGNED, LIGHTNESS, HUES = slice(0, 9), slice(9, 13), 13, slice(14, 16)
+# From red, green and blue to lightness and the hues, which are then raised by a half.
+OPPONENTS = np.array([[1 / 3, 1 / 2, -1 / 4], [1 / 3, -1 / 2, -1 / 4], [1 / 3, 0, 1 / 2]])
 
 
 def channel_bank() -> Floats:
@@ -18,7 +20,6 @@ def channel_bank() -> Floats:
         bank[[histograms.COS, histograms.SIN], lanes] = np.cos(angles) / cut, np.sin(angles) / cut
         bank[histograms.GAIN, lanes] = cut / (1 - cut) * count / 36
     bank[histograms.UNSIGNED, UNSIGNED] = 1
-    opponents = np.array([[1 / 3, 1 / 2, -1 / 4], [1 / 3, -1 / 2, -1 / 4], [1 / 3, 0, 1 / 2]])
-    bank[histograms.RED : histograms.OFFSET, LIGHTNESS:] = opponents / (255 * BLOCK**2)
+    bank[histograms.RED : histograms.OFFSET, LIGHTNESS:] = OPPONENTS / (255 * BLOCK**2)
     bank[histograms.OFFSET, HUES] = 0.5 / BLOCK**2
     return bank

@@ -10,9 +10,10 @@ from fasthough.data import candidates
 from fasthough.data.arrays import Candidates, Floats, Ints
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.histograms import BLOCK, CHANNELS, OFFSET, integral_histograms
+from fasthough.kernels.parts import Box, Grid
 from fasthough.kernels.patches import patch_frames
 from fasthough.kernels.warp import ACROSS, DOWN
-from fasthough.kernels.windows import Box, Grid, window_features
+from fasthough.kernels.windows import window_features
 from fasthough.runtime.checks import Checked, own_array, require, require_number
 from fasthough.runtime.profiling import stage
 

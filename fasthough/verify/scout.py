@@ -1,60 +1,69 @@
-"""A quick look at a proposal: whether it is worth verifying, and how far it is off its object."""
+"""A quick look at a peak: whether it is worth verifying, and how far it is off its object."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from fasthough.data.arrays import Candidates, Floats
-from fasthough.features.pyramid import Pyramid
-from fasthough.kernels.histograms import CHANNELS
-from fasthough.kernels.patches import TURN
-from fasthough.kernels.steer import steer
+from fasthough.data.arrays import Floats
+from fasthough.kernels.glance import CHANNELS, ROWS, SHARE
+from fasthough.kernels.parts import Box
+from fasthough.kernels.patches import OUTPUTS, SCORE, TURN
 from fasthough.runtime.checks import Checked, own_array, require, require_number
-from fasthough.runtime.profiling import stage
-from fasthough.verify.hog import PyramidHog
 
-OUTPUTS = TURN + 2  # the five of a correction, then a score
+
+def own_limits(owner: Any) -> None:
+    """Check the `limits` of a part that corrects candidates."""
+    own_array(owner, "limits", np.float64, (SCORE,), 90)
+    in_range = owner.limits.min() >= 0 and owner.limits[:TURN].max() <= 0.5
+    require(in_range, "the limits of a correction are out of range")
+
+
+def glance_box(across: int, context: float) -> Box:
+    """Where a candidate lies in a glance of so many cells, less `patch_frames`' margin."""
+    width, height, margin = 2 * across + 1.0, 2.0 * ROWS, context / (1 + 2 * context)
+    return (
+        width * margin - 1,
+        height * margin - 1,
+        width * (1 - margin) - 1,
+        height * (1 - margin) - 1,
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class Scout(Checked):
-    """Linear functions of a coarse window, at a sixth of the verifier's cost.
+    """Linear functions of a tiny patch, at a thirtieth of the verifier's cost.
 
-    Its corrections are how a proposal's angle is refined. Its score, on an SVM's scale, decides
-    which proposals the verifier sees, and in what order.
+    Its score, on an SVM's scale, decides which peaks the verifier sees, and in what order.
 
     Attributes:
-        weights, offsets: (6, finest cells, 16) and (6,); see `kernels.steer`.
+        context: the share of the box's side that the patch adds on each side.
+        contrast_floor: is added to the contrast that gradients are divided by.
+        weights, offsets: (6, across, 8, 8) and (6,), for `kernels.glance.glance_cells`. They give
+            a correction, and then the score.
+        per_vote: what a vote adds to that.
         limits: (5,) the most that each part of a correction can be, either way.
-        floors: (rounds,) the score that a candidate needs to go on after each look.
-        depth: how many proposals it sees for each that the verifier may.
+        looks: (looks, 2) the score that a peak needs after each, and the share that may go on.
+        likely: a peak that scores more always goes on.
     """
 
-    hog: PyramidHog
+    context: float
+    contrast_floor: float
     weights: Floats
     offsets: Floats
+    per_vote: float
     limits: Floats
-    floors: Floats
-    depth: float
+    looks: Floats
+    likely: float
 
     def __post_init__(self) -> None:
-        own_array(self, "weights", np.float32, (OUTPUTS, self.hog.across * self.hog.down, CHANNELS))
+        require_number("a scout's context", self.context, 0, 1)
+        require_number("contrast_floor", self.contrast_floor, 0.01, 1e4)
+        own_array(self, "weights", np.float32, (OUTPUTS, range(1, 33), CHANNELS, ROWS))
         own_array(self, "offsets", np.float64, (OUTPUTS,))
-        own_array(self, "limits", np.float64, (TURN + 1,), 90)
-        own_array(self, "floors", np.float64, (range(1, 9),))
-        is_blocks = self.hog.patch_blocks == (self.hog.across, self.hog.down)
-        require(is_blocks, "a scout's cells must be the blocks of its patch")
-        in_range = self.limits.min() >= 0 and self.limits[:TURN].max() <= 0.5
-        require(in_range, "the limits of a scout's corrections are out of range")
-        require_number("a scout's depth", self.depth, 1, 100)
+        own_array(self, "looks", np.float64, (range(1, 9), SHARE + 1))
+        own_limits(self)
 
-    def inspect(self, pyramid: Pyramid, rows: Candidates, sizes: tuple[float, float]) -> None:
-        """Correct and score each candidate; minus infinity for those that drop out."""
-        hog, hopeful, linear = self.hog, np.arange(len(rows)), (self.weights, self.offsets)
-        for floor in self.floors:
-            seen = rows.take(hopeful)
-            integrals = hog.integrals(pyramid, hog.frames(seen), hog.patch_blocks)
-            with stage("steer"):
-                steer(integrals, seen, linear, self.limits, sizes, floor)
-                rows.put(hopeful, seen)
-                hopeful = hopeful[seen["scout"] >= floor]
+    @property
+    def box(self) -> Box:
+        return glance_box(self.weights.shape[1], self.context)

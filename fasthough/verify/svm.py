@@ -68,7 +68,7 @@ class ExactSvm(Checked):
     def decision_function(self, features: Floats) -> Floats:
         """(n,) scores of (n, cells, 16) features."""
         flat = _checked(features, len(self.scales)).reshape(-1, self.scales.size)
-        return exact_scores(flat, *self._sorted) + self.bias
+        return exact_scores(flat, *self.ranked) + self.bias
 
     def tabulate(self, knots: Floats) -> TableSvm:
         """The table with these (8, 16) rising knots that is closest by least squares.
@@ -86,7 +86,8 @@ class ExactSvm(Checked):
         return TableSvm(knots, np.einsum("lkp,pcl->ckl", solvers, heights * self.scales), self.bias)
 
     @cached_property
-    def _sorted(self) -> tuple[Floats, Floats, Floats]:
+    def ranked(self) -> tuple[Floats, Floats, Floats]:
+        """See `kernels.intersection.exact_scores`."""
         values = self.support.reshape(len(self.support), -1).T.copy()
         weights = self.coefficients[values.argsort(axis=1)] * self.scales.reshape(-1, 1)
         values.sort(axis=1)

@@ -63,4 +63,4 @@ class Template(Checked):
             (float(self.width), float(self.height)),
         )
         with stage("align"):
-            align.align(pyramid.octaves, rows, edges, sides, self.rules, sizes)
+            align.align(pyramid.canvas[0], rows, edges, sides, self.rules, sizes)

@@ -1,4 +1,4 @@
-"""Score boxes: search around proposals, or scan a whole image."""
+"""A component's second stage, which `kernels.score` runs on proposals; or a scan of an image."""
 
 import math
 from dataclasses import dataclass
@@ -9,9 +9,11 @@ from fasthough.data import candidates
 from fasthough.data.arrays import Candidates, Floats
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.histograms import BLOCK
-from fasthough.kernels.windows import local_search, scan, window_features
+from fasthough.kernels.parts import Table
+from fasthough.kernels.windows import scan
 from fasthough.runtime.checks import Checked, own_array, require, require_number
 from fasthough.runtime.profiling import stage
+from fasthough.verify.examiner import Examiner
 from fasthough.verify.hog import PyramidHog
 from fasthough.verify.svm import ExactSvm, TableSvm
 
@@ -26,7 +28,8 @@ class Verifier(Checked):
         aspect: the median width over height of the training boxes, at which `scan` looks.
         moves: (m, 5) what local search tries; see `kernels.windows.local_search`.
         scan_floor: `scan` reports no window that scores less.
-        exact: if kept, gives the final score of each candidate that `refine` moves.
+        exact: if kept, gives the final score of each candidate that is moved.
+        examiner: if any, moves candidates in place of local search, and shares in their score.
     """
 
     hog: PyramidHog
@@ -35,6 +38,7 @@ class Verifier(Checked):
     moves: Floats
     scan_floor: float
     exact: ExactSvm | None = None
+    examiner: Examiner | None = None
 
     def __post_init__(self) -> None:
         require_number("aspect", self.aspect, 1e-3, 1e3)
@@ -43,19 +47,15 @@ class Verifier(Checked):
         cells = len(self.hog.cells)
         require(len(self.svm.slopes) == cells, "the SVM's table does not fit the window's cells")
         require(not self.exact or len(self.exact.scales) == cells, "support vectors do not fit")
+        finest = self.hog.across * self.hog.down
+        require(
+            not self.examiner or len(self.examiner.projection) == finest,
+            "the examiner does not fit",
+        )
 
-    def refine(self, pyramid: Pyramid, rows: Candidates, sizes: tuple[float, float]) -> None:
-        """Move each candidate to the best place near it, and give it its score there."""
-        hog = self.hog
-        integrals = hog.integrals(pyramid, hog.frames(rows), hog.patch_blocks)
-        with stage("search") as timing:
-            found, scored = local_search(
-                integrals, rows, hog.box, hog.grid, self.svm.table, self.moves, sizes
-            )
-            timing.count("windows", scored)
-        if self.exact:
-            features = window_features(integrals, found, hog.grid)
-            rows["verifier"] = self.exact.decision_function(features)
+    @property
+    def table(self) -> Table:
+        return self.svm.table
 
     def scan(self, pyramid: Pyramid, size: float, stride: float) -> Candidates:
         """The upright boxes of one size, `stride` of their sides apart, that pass the floor."""

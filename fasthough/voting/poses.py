@@ -7,7 +7,7 @@ import numpy as np
 
 from fasthough.data import boxes
 from fasthough.data.arrays import Floats, Ints
-from fasthough.kernels.peaks import Lanes
+from fasthough.kernels.parts import Lanes
 from fasthough.runtime.checks import Checked, own_array, require
 from fasthough.voting.orientations import UPRIGHT, Orientations
 
@@ -67,11 +67,19 @@ class Poses(Checked):
 
     @cached_property
     def lanes(self) -> Lanes:
+        """What the lanes of a vote map stand for.
+
+        Returns:
+            (poses, 4) width and height in bins, angle, and 1 if mirrored; (poses, poses) which are
+            so close in angle that only the better can be a peak; (poses, 2, 2) the plane and lane
+            of the pose one step of angle before each and of the one after, or else its own; and
+            that step, in degrees.
+        """
         turns, own, shapes = self.orientations, self.orientation_of, len(self.shapes)
         apart = turns.apart(turns.angles, turns.mirrored)
         beside = np.column_stack([turns.neighbours(-1), turns.neighbours(1)])[own]
         beside = beside * shapes + np.arange(len(self))[:, None] % shapes
-        return Lanes(
+        return (
             np.column_stack([self.sides, self.angles, turns.mirrored[own]]),
             np.ascontiguousarray(apart[np.ix_(own, own)] <= 1.5 * turns.step * turns.between),
             np.stack(np.divmod(beside, len(self) // self.planes), axis=-1),

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from fasthough.data.arrays import Candidates, Floats, aligned
 from fasthough.features.codebook import Features
+from fasthough.kernels.parts import Lanes, Patterns
 from fasthough.kernels.peaks import find_peaks
-from fasthough.kernels.vote import RUN, Patterns, cast_votes, find_runs
+from fasthough.kernels.vote import RUN, cast_votes, find_runs
 from fasthough.runtime.checks import ANY, Checked, own_array, require, require_number
 from fasthough.runtime.profiling import stage
-from fasthough.voting.mixtures import Mixtures
 from fasthough.voting.poses import MAX_BINS, Poses
 
 MAX_PLACES = 2**19  # poses times bins
@@ -67,56 +67,62 @@ class VoteTable(Checked):
 
     def vote_map(self, features: Features) -> Floats:
         """(poses, height, width) votes for an object centred in each bin of the tile."""
-        (x, y), tile, each = self.radius, features.tile, self._poses_per_plane
+        (x, y), tile, each = self.radius, features.tile, self.planes[1]
         votes = self._cast(features)[y : y + tile.height, :, x * each : (x + tile.width) * each]
         by_pose = votes.reshape(tile.height, -1, tile.width, each).transpose(1, 3, 0, 2)
         return by_pose.reshape(-1, tile.height, tile.width) * np.float32(self.unit)
 
-    def peaks(self, features: Features, mixtures: Mixtures | None = None) -> Candidates:
+    def peaks(self, features: Features) -> Candidates:
         """The local maxima in the tile's core."""
         tile, votes = features.tile, self._cast(features)
-        floor = self.floor / self.unit
-        if votes.dtype == np.int16:
-            floor = min(max(floor, -_MOST_UNITS), _MOST_UNITS)
         with stage("peaks", tile.level):
-            frame, heights = (
-                (tile.x, tile.y, tile.step),
-                (self.unit, float(floor), self.least_share),
-            )
-            peaks = find_peaks(votes, self._lanes, self.radius, tile.core, frame, heights)
-        return mixtures.climb(features, peaks, self.poses, self.radius) if mixtures else peaks
+            frame = (tile.x, tile.y, tile.step)
+            return find_peaks(votes, self.lanes, self.radius, tile.core, frame, self.heights, 0.0)[
+                0
+            ]
+
+    @property
+    def lanes(self) -> Lanes:
+        return self.poses.lanes
+
+    @cached_property
+    def planes(self) -> tuple[int, int]:
+        """How many planes the votes add up in, and the poses in each."""
+        return self.poses.planes, len(self.poses) // self.poses.planes
+
+    @cached_property
+    def heights(self) -> tuple[float, float, float]:
+        """See `kernels.peaks.find_peaks`."""
+        floor = self.floor / self.unit
+        if self.is_whole:
+            floor = min(max(floor, -_MOST_UNITS), _MOST_UNITS)
+        return float(self.unit), float(floor), float(self.least_share)
+
+    @cached_property
+    def mean_votes(self) -> int:
+        return int(np.count_nonzero(self.weights)) // len(self.weights)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether the votes of features that each weigh 1 add up in 16 bits."""
+        return self.weights.dtype == np.int16 and _greatest_sum(self.weights) <= _MOST_UNITS
+
+    @cached_property
+    def whole_patterns(self) -> Patterns:
+        return self._packed(np.int16)
+
+    @cached_property
+    def float_patterns(self) -> Patterns:
+        return self._packed(np.float32)
 
     def _cast(self, features: Features) -> NDArray[Any]:
         tile, points, words, weights = features
         with stage("vote", tile.level) as timing:
-            is_whole = weights.shape[1] == 1 and weights.min(initial=1) == 1
-            patterns = self._patterns if is_whole else self._float_patterns
-            timing.count("votes", words.size * self._mean_votes)
-            (x, y), each = self.radius, self._poses_per_plane
-            lanes = ((tile.width + 2 * x + 1) * each // RUN + 2) * RUN
-            shape = (tile.height + 2 * y, self.poses.planes, lanes)
-            return cast_votes(points, words, weights, patterns, shape, each)
-
-    @cached_property
-    def _poses_per_plane(self) -> int:
-        return len(self.poses) // self.poses.planes
-
-    @cached_property
-    def _lanes(self) -> tuple[Any, ...]:
-        return tuple(self.poses.lanes)  # Numba takes a plain tuple far faster than a named one
-
-    @cached_property
-    def _mean_votes(self) -> int:
-        return int(np.count_nonzero(self.weights)) // len(self.weights)
-
-    @cached_property
-    def _patterns(self) -> tuple[Any, ...]:
-        fits = self.weights.dtype == np.int16 and _greatest_sum(self.weights) <= _MOST_UNITS
-        return tuple(self._packed(np.int16)) if fits else self._float_patterns
-
-    @cached_property
-    def _float_patterns(self) -> tuple[Any, ...]:
-        return tuple(self._packed(np.float32))
+            is_whole = self.is_whole and weights.shape[1] == 1 and weights.min(initial=1) == 1
+            starts, places, values = self.whole_patterns if is_whole else self.float_patterns
+            timing.count("votes", words.size * self.mean_votes)
+            bins, patterns = (tile.width, tile.height), (starts, places, values)
+            return cast_votes(points, words, weights, patterns, bins, self.radius, self.planes)
 
     def _packed(self, dtype: type) -> Patterns:
         words, _, down, across = self.weights.shape

@@ -8,9 +8,10 @@ import numpy as np
 from fasthough.data import boxes
 from fasthough.data.arrays import Floats, Mask, Names
 from fasthough.data.settings import Recipe
-from fasthough.model import LARGEST_SIZE, MAX_CLASSES
+from fasthough.kernels.parts import Sizes
+from fasthough.model import MAX_CLASSES
+from fasthough.model.class_model import LARGEST_SIZE
 from fasthough.runtime.checks import require
-from fasthough.search.scales import Sizes
 from fasthough.training.examples.inputs import Example
 from fasthough.training.tuning import Screening
 

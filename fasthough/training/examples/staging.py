@@ -13,7 +13,7 @@ from PIL import Image, ImageFilter
 from fasthough.data import boxes
 from fasthough.data.arrays import Bytes, Floats
 from fasthough.features.pyramid import Pyramid
-from fasthough.search.scales import Sizes
+from fasthough.kernels.parts import Sizes
 from fasthough.training.examples.backdrops import any_of, backdrop, render
 from fasthough.training.examples.inputs import Example
 from fasthough.training.examples.sampling import Copy, Crop, Scene

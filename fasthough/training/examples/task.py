@@ -7,7 +7,7 @@ import numpy as np
 from fasthough.data import boxes, candidates
 from fasthough.data.arrays import Candidates, Floats, Ints, Mask
 from fasthough.kernels.overlap import IOU, OF_FIRST, greatest_overlaps, outlines
-from fasthough.search.scales import Sizes
+from fasthough.kernels.parts import Sizes
 from fasthough.training.examples.sampling import Crop, Scene
 from fasthough.training.examples.views import Views
 from fasthough.training.plans.plan import Plan

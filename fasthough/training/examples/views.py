@@ -12,8 +12,7 @@ from fasthough.data.arrays import Candidates, Floats, Ints, Mask
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.patches import TURN, correct
-from fasthough.training.tuning import Jitter, Relighting
-from fasthough.verify.channels import HUES, LIGHTNESS
+from fasthough.training.tuning import Jitter
 from fasthough.verify.hog import PyramidHog
 
 
@@ -88,6 +87,14 @@ class Views:
         correct(placements, errors)
         return self.moved_to(placements)
 
+    def strays(
+        self, count: int, symmetries: Sequence[Symmetry], jitter: Jitter, rng: np.random.Generator
+    ) -> tuple[Self, Floats]:
+        """`count` views that are off by anything up to the jitter, and the correction of each."""
+        targets = self.repeated(count, symmetries, rng)
+        views = targets.jittered(jitter, rng, rng.uniform(0.2, 1.3, count))
+        return views, views.corrections(targets.placements)
+
     def corrections(self, targets: Candidates) -> Floats:
         """(n, 5) what would take each view to its target; see `kernels.patches`."""
         own, hand = self.placements, np.where(self.placements["mirrored"], -1, 1)
@@ -111,15 +118,6 @@ class Views:
         start = 0
         for source, run in groupby(self.sources.tolist()):
             yield self.pyramids[source], slice(start, start := start + len(list(run)))
-
-
-def relit(features: Floats, rng: np.random.Generator) -> Floats:
-    """Some of (n, cells, 16) in other light or in grey, so that colour helps but is not needed."""
-    changed = features.copy()
-    saturation = rng.uniform(-0.5, 1, (len(features), 1, 1)).clip(0)
-    changed[..., LIGHTNESS] *= rng.uniform(*Relighting.lightness, (len(features), 1))
-    changed[..., HUES] = 0.5 + (changed[..., HUES] - 0.5) * saturation
-    return np.where(rng.random(saturation.shape) < Relighting.share, changed, features)
 
 
 def deviations(jitter: Jitter) -> Floats:

@@ -9,12 +9,13 @@ import numpy as np
 
 from fasthough.data import candidates
 from fasthough.data.arrays import Candidates, Floats, Ints
-from fasthough.data.settings import Recipe, VotingSettings
-from fasthough.model import SMALLEST_SIZE
-from fasthough.search.scales import Sizes, override
+from fasthough.data.settings import Recipe
+from fasthough.kernels.parts import Sizes
+from fasthough.model.class_model import SMALLEST_SIZE
+from fasthough.search.scales import override
 from fasthough.training.examples.screening import Census
 from fasthough.training.examples.views import Symmetry
-from fasthough.training.tuning import Posing
+from fasthough.training.tuning import Posing, Tracing
 from fasthough.voting.orientations import Orientations
 from fasthough.voting.poses import Poses
 
@@ -66,6 +67,33 @@ class Plan:
         sizes = (max(min(low * ratio, float(own.min())), SMALLEST_SIZE), high)
         return override(sizes, self.recipe.min_size, self.recipe.max_size)
 
+    @property
+    def has_templates(self) -> bool:
+        """Whether each component will be aligned with its own picture."""
+        return self.recipe.templates and len(self.placements) <= Tracing.most_pictures
+
+    @property
+    def leans(self) -> bool:
+        """Whether a candidate's angle is refined, if only by the little that a camera tilts.
+
+        Quarter turns are those of drawings, whose thin symbols any lean would fatten.
+        """
+        return self.turns_freely or (self.recipe.examines and not self.by_quarters)
+
+    @property
+    def object_size(self) -> float:
+        """The pixels that objects are scaled to for voting. With a scout, coarse votes will do."""
+        size = self.recipe.voting.object_size
+        if not self.recipe.examines:
+            return size
+        useful = max(self.sizes[0] * Posing.enlargement, Posing.least_size)
+        return min(size * (Posing.turning_size if self.either_way else 1), useful)
+
+    @property
+    def vote_trust(self) -> float:
+        """How much the votes count beside the later stages. Coarse ones say little."""
+        return min(self.object_size / Posing.trusted_size, 1.0) ** 2
+
     @cached_property
     def poses(self) -> list[Poses]:
         """Those of each component."""
@@ -75,10 +103,10 @@ class Plan:
         ]
 
     def _poses(self, aspects: Floats) -> Poses:
-        shapes = _shapes(aspects, self.recipe.voting, self.turns_freely)
+        shapes = self._shapes(aspects)
         # Each level also votes for objects a little off its scale, so the pyramid can be coarse.
         # With many classes or angles the votes outweigh the pyramid, and that no longer pays.
-        few = self.classes <= Posing.few_classes and not self.turns_freely
+        few = self.classes <= Posing.few_classes and not self.either_way
         ratios = 2 ** (
             np.array([-0.25, 0.25] if few else [0.0]) / self.recipe.voting.levels_per_octave
         )
@@ -102,19 +130,16 @@ class Plan:
         count = round(period / 90) if self.by_quarters else 1
         return Orientations(count, 90.0, period, False, self.mirror)
 
-
-def _shapes(aspects: Floats, settings: VotingSettings, turns: bool) -> Floats:
-    """(shapes, 2) sides in bins, across the middle 80% of the aspects."""
-    low, high = np.log(np.quantile(aspects, [0.1, 0.9]))
-    most = 1 if turns else Posing.most_aspects
-    count = min(max(math.ceil((high - low) / settings.aspect_step), 1), most)
-    roots = np.exp((low + (high - low) * (np.arange(count) + 0.5) / count) / 2)
-    shapes, usual = np.column_stack([roots, 1 / roots]), settings.object_size / settings.bin_pixels
-    longest = (
-        min(Posing.longest_turning_side * usual, Posing.most_bins) if turns else Posing.longest_side
-    )
-    return shapes * min(
-        usual * max(1, Posing.short_side / shapes.min()),
-        longest / shapes.max(),
-        Posing.most_bins / shapes.max(axis=0).prod() ** 0.5,
-    )
+    def _shapes(self, aspects: Floats) -> Floats:
+        """(shapes, 2) sides in bins, across the middle 80% of the aspects."""
+        settings, (low, high) = self.recipe.voting, np.log(np.quantile(aspects, [0.1, 0.9]))
+        most = 1 if self.turns_freely else Posing.most_aspects[self.recipe.examines]
+        count = min(max(math.ceil((high - low) / settings.aspect_step), 1), most)
+        roots = np.exp((low + (high - low) * (np.arange(count) + 0.5) / count) / 2)
+        shapes, usual = np.column_stack([roots, 1 / roots]), self.object_size / settings.bin_pixels
+        turning = min(Posing.longest_turning_side * usual, Posing.most_bins)
+        return shapes * min(
+            usual * max(1, Posing.short_side / shapes.min()),
+            (turning if self.turns_freely else Posing.longest_side) / shapes.max(),
+            Posing.most_bins / shapes.max(axis=0).prod() ** 0.5,
+        )

@@ -1,79 +1,81 @@
-"""Train one component's scout: its corrections by ridge regression, its score by a linear SVM."""
+"""Train one component's scout."""
 
 import numpy as np
-from scipy import linalg
 
-from fasthough.data.arrays import Candidates, Floats, Mask
-from fasthough.kernels.histograms import BLOCK, CHANNELS
-from fasthough.kernels.steer import block_roots
+from fasthough.data.arrays import Candidates, Floats
+from fasthough.kernels.glance import CHANNELS, EDGES, ROWS, glance_cells
 from fasthough.runtime.profiling import stage
+from fasthough.training.examples.disturbances import disturb
 from fasthough.training.examples.task import Task
-from fasthough.training.examples.views import Views, deviations, relit
-from fasthough.training.linear_svm import squared_hinge
-from fasthough.training.tuning import Scouting, Verifying
-from fasthough.verify.channels import channel_bank
-from fasthough.verify.hog import PyramidHog
-from fasthough.verify.scout import Scout
+from fasthough.training.examples.views import Views, deviations
+from fasthough.training.tuning import Scouting
+from fasthough.training.verifier.steering import fit_outputs, unit_spread
+from fasthough.training.votes.trainer import Voter
+from fasthough.verify.scout import Scout, glance_box
 
 
 class ScoutTrainer:
-    """Learns from views that are a known way off their objects, and from false proposals."""
+    """Learns from views that are a known way off their objects, and from false peaks."""
 
     def __init__(
         self, task: Task, objects: Views, aspect: float, context: float, rng: np.random.Generator
     ) -> None:
         self.task, self.rng, plan = task, rng, task.plan
-        across, down = (max(round(Scouting.cells * aspect**power), 3) for power in (0.25, -0.25))
-        self.hog = PyramidHog(
-            across, down, 2, context, BLOCK, 0.0, channel_bank(), Verifying.contrast_floor
+        self._across = int(np.clip(round(Scouting.cells * aspect**0.5), *Scouting.across))
+        self._context = context * Scouting.context
+        self._jitter = Scouting.jitter._replace(turn=Scouting.jitter.turn * plan.leans)
+        views, self._corrections = objects.strays(
+            Scouting.views, plan.symmetries, self._jitter, rng
         )
-        self._jitter = Scouting.jitter._replace(turn=Scouting.jitter.turn * plan.turns_freely)
-        targets = objects.repeated(Scouting.views, plan.symmetries, rng)
-        views = targets.jittered(self._jitter, rng, rng.uniform(0.2, 1.3, len(targets)))
-        self._corrections, self._folds = views.corrections(targets.placements), views.folds
-        roots = self._roots(views)
-        self._mean = roots.mean(axis=0)
-        # With views at unit distance from their mean, C and the ridge mean the same on all data.
-        self._scale = np.float32(1 / (np.sqrt(roots.var(axis=0).sum()) + 1e-9))
-        self._inputs, self._positives = (roots - self._mean) * self._scale, len(views)
-        self._gram = (self._inputs @ self._inputs.T).astype(float)
+        cells, self._folds = self._cells(views), views.folds
+        weights = np.tile(np.repeat(Scouting.channel_weights, ROWS), self._across).astype(
+            np.float32
+        )
+        self._scales = weights * unit_spread(cells * weights)
+        self._inputs = cells * self._scales
 
-    def add_negatives(self, per_scene: list[Candidates], score: str) -> None:
+    def add_negatives(self, per_scene: list[Candidates]) -> None:
         views = self.task.negatives(
-            per_scene, score, Scouting.negative_iou, Scouting.negatives, self.rng
+            per_scene, "scout", Scouting.negative_iou, Scouting.negatives, self.rng
         )
-        self._inputs = np.vstack([self._inputs, (self._roots(views) - self._mean) * self._scale])
+        self._inputs = np.vstack([self._inputs, self._cells(views) * self._scales])
         self._folds = np.append(self._folds, views.folds)
 
-    def fit(self, without_fold: int = -1) -> Scout:
+    def fit(self, voter: Voter, without_fold: int = -1) -> Scout:
         with stage("learn scout"):
-            used = self._folds != without_fold
-            direction, bias = self._separate(used)
-            weights = np.vstack([self._regress(used), direction]) * self._scale
-        offsets = np.append(np.zeros(len(weights) - 1), bias) - weights @ self._mean
-        limits, floors = Scouting.limit * deviations(self._jitter), np.array(Scouting.floors)
-        shape = (len(weights), self.hog.across * self.hog.down, -1)
-        return Scout(self.hog, weights.reshape(shape), offsets, limits, floors, Scouting.depth)
-
-    def _regress(self, used: Mask) -> Floats:
-        rows = np.flatnonzero(used[: self._positives])
-        gram = self._gram[np.ix_(rows, rows)] + Scouting.ridge * np.eye(len(rows))
-        duals = linalg.cho_solve(
-            linalg.cho_factor(gram, check_finite=False), self._corrections[rows]
+            weights, offsets = fit_outputs(
+                self._inputs, self._folds, self._corrections, without_fold, Scouting.steering
+            )
+        per_vote = Scouting.vote_share * self.task.plan.vote_trust / voter.gap
+        offsets[-1] -= per_vote * voter.clutter
+        return Scout(
+            self._context,
+            Scouting.contrast_floor,
+            (weights * self._scales).reshape(len(weights), self._across, CHANNELS, ROWS),
+            offsets,
+            per_vote,
+            Scouting.limit * deviations(self._jitter),
+            np.array(Scouting.looks),
+            Scouting.likely,
         )
-        return duals.T.astype(np.float32) @ self._inputs[rows]
 
-    def _separate(self, used: Mask) -> tuple[Floats, float]:
-        inputs, positive = self._inputs[used], np.flatnonzero(used) < self._positives
-        return squared_hinge(inputs.__matmul__, inputs.__rmatmul__, positive, Scouting.cost)
-
-    def _roots(self, views: Views) -> Floats:
-        hog, parts = (
-            self.hog,
-            [np.empty((0, self.hog.across * self.hog.down, CHANNELS), np.float32)],
-        )
+    def _cells(self, views: Views) -> Floats:
+        across, box = self._across, glance_box(self._across, self._context)
+        parts = [np.empty((0, across, CHANNELS, ROWS), np.float32)]
         for pyramid, rows in views.by_image():
-            frames = hog.frames(views.placements[rows])
-            parts.append(block_roots(hog.integrals(pyramid, frames, hog.patch_blocks)))
-        roots = np.sqrt(np.maximum(relit(np.concatenate(parts) ** 2, self.rng), 0))
-        return roots.reshape(len(views), parts[0].shape[1] * CHANNELS)
+            parts.append(
+                glance_cells(
+                    pyramid.canvas, views.placements[rows], across, (box, Scouting.contrast_floor)
+                )
+            )
+        cells = np.concatenate(parts).swapaxes(2, 3).reshape(len(views), across * ROWS, CHANNELS)
+        corners = np.indices((across, ROWS)).reshape(2, -1).T
+        places = (np.hstack([corners, corners + 1]) / ((across, ROWS) * 2) - 0.5) * (
+            1 + 2 * self._context
+        )
+        disturb(cells, places, EDGES, self.task.plan.turns_freely, self.rng, power=0.5)
+        return (
+            cells.reshape(-1, across, ROWS, CHANNELS)
+            .swapaxes(2, 3)
+            .reshape(-1, across * ROWS * CHANNELS)
+        )

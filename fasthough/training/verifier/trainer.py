@@ -5,14 +5,16 @@ from collections.abc import Callable
 import numpy as np
 
 from fasthough.data import candidates
-from fasthough.data.arrays import Candidates, Floats, Ints
+from fasthough.data.arrays import Candidates, Floats
 from fasthough.data.settings import VerifierSettings
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.runtime.checks import require
 from fasthough.runtime.profiling import stage
+from fasthough.training.examples.disturbances import disturb
 from fasthough.training.examples.task import Task
-from fasthough.training.examples.views import Views, relit
+from fasthough.training.examples.views import Views
 from fasthough.training.tuning import Verifying
+from fasthough.training.verifier.examiner import ExaminerTrainer
 from fasthough.training.verifier.kernel_svm import choose_knots, intersection_gram, train_svm
 from fasthough.verify.channels import HUES, LIGHTNESS, SIGNED, UNSIGNED, channel_bank
 from fasthough.verify.hog import PyramidHog
@@ -31,57 +33,82 @@ class VerifierTrainer:
         self.task, self.settings, self.rng, plan = task, settings, rng, task.plan
         aspects = objects.placements["width"] / objects.placements["height"]
         self.aspect = float(np.quantile(aspects, 0.5, method="nearest"))
-        self.hog = _shape_window(objects, self.aspect)
+        self.hog = _shape_window(objects, self.aspect, plan.recipe.examines)
         each = min(max(Verifying.views // len(objects), 1), Verifying.views_per_object)
         count = len(objects) * each * (2 if plan.symmetries[1:] and len(objects) < 300 else 1)
         views = objects.repeated(count, plan.symmetries, rng)
-        jitter = Verifying.jitter._replace(turn=Verifying.jitter.turn * plan.turns_freely)
+        jitter = Verifying.jitter._replace(turn=Verifying.jitter.turn * plan.leans)
         is_copy = np.diff(views.sources, prepend=-1) == 0
-        self.features = relit(
-            views.jittered(jitter, rng, is_copy * 1.0).features(self.hog, rng), rng
-        )
+        self.features = self._describe(views.jittered(jitter, rng, is_copy * 1.0))
         self.folds, self.positives = views.folds, count
         scales = self.hog.level_weights[:, None] * _channel_weights(settings.plain)
         # With objects of unit mass, C means the same on all data.
         self.scales = scales / ((self.features * scales).sum() / self.positives + 1e-9)
+        self._finest = slice(self.hog.across * self.hog.down)
+        self._examiners = None
+        if plan.recipe.examines:
+            self._examiners = ExaminerTrainer(
+                plan, objects, lambda v: self._describe(v)[:, self._finest], rng
+            )
 
-    def train(self, search: Callable[[Verifier], list[Candidates]]) -> Verifier:
-        """`search` gives each scene's verified candidates."""
+    def train(
+        self, search: Callable[[Verifier], list[Candidates]], shortlists: list[Candidates] | None
+    ) -> Verifier:
+        """`search` gives each scene's verified candidates. A scout's `shortlists` save a round."""
         scenes = range(len(self.task.scenes))
+        most = int(
+            np.clip(Verifying.negatives_per_scene * len(scenes), *Verifying.negatives_per_round)
+        )
         self._add_negatives(
-            [self._random_boxes(scene) for scene in scenes], Verifying.first_negatives
+            [self._random_boxes(scene) for scene in scenes], "verifier", Verifying.first_negatives
         )
         require(
             len(self.features) > self.positives,
             f"no part of any image is known not to be {self.task.plan.census.name}; add background",
         )
-        for _ in range(Verifying.rounds):
-            verifier, scores = self._fit(np.arange(len(self.features)))
+        if shortlists:
+            self._add_negatives(shortlists, "scout", most)
+        for _ in range(Verifying.rounds - bool(shortlists)):
+            verifier, scores = self._fit()
             kept = scores > min(
                 Verifying.easy, np.sort(scores[self.positives :])[-50:].min() - 1e-6
             )
             kept[: self.positives] = True
             self.features, self.folds = self.features[kept], self.folds[kept]
             found = [rows.compress(rows["verifier"] > -1) for rows in search(verifier)]
-            self._add_negatives(found, Verifying.negatives_per_round)
-        return self._fit(np.arange(len(self.features)))[0]
+            self._add_negatives(found, "verifier", most)
+        return self.fit()
 
-    def fit(self, without_fold: int) -> Verifier:
+    def fit(self, without_fold: int = -1) -> Verifier:
+        return self._fit(without_fold)[0]
+
+    def _fit(self, without_fold: int = -1) -> tuple[Verifier, Floats]:
         held_out = self.folds == without_fold
         if held_out[self.positives :].all():
             held_out[self.positives :] = False
-        return self._fit(np.flatnonzero(~held_out))[0]
-
-    def _fit(self, rows: Ints) -> tuple[Verifier, Floats]:
         with stage("learn verifier"):
+            if self._gram is None:
+                self._gram = intersection_gram(self.features, self.scales)
+            rows = np.flatnonzero(~held_out)
             features, gram = self.features[rows], self._gram[np.ix_(rows, rows)]
-            positive = rows < self.positives
-            svm, scores = train_svm(features, positive, self.scales, gram, self.settings.c)
+            svm, scores = train_svm(
+                features, rows < self.positives, self.scales, gram, self.settings.c
+            )
             table = svm.tabulate(choose_knots(features))
         rounds = Verifying.search_rounds
         moves = np.array([[*(way * step), least] for step, least in rounds for way in _DIRECTIONS])
         exact = svm if self.settings.exact else None
-        return Verifier(self.hog, table, self.aspect, moves, Verifying.scan_floor, exact), scores
+        examiner = self._examiners.fit(without_fold) if self._examiners else None
+        return Verifier(
+            self.hog, table, self.aspect, moves, Verifying.scan_floor, exact, examiner
+        ), scores
+
+    def _describe(self, views: Views) -> Floats:
+        hog = self.hog
+        places = (hog.cells / hog.cells[-1, [2, 3, 2, 3]] - 0.5) * (1 + 2 * hog.context)
+        return disturb(
+            views.features(hog, self.rng), places, LIGHTNESS, self.task.plan.turns_freely, self.rng
+        )
 
     def _random_boxes(self, scene: int) -> Candidates:
         """Anywhere in the scene, with random scores."""
@@ -100,16 +127,18 @@ class VerifierTrainer:
         rows["verifier"] = self.rng.random(count)
         return rows
 
-    def _add_negatives(self, per_scene: list[Candidates], most: int) -> None:
+    def _add_negatives(self, per_scene: list[Candidates], score: str, most: int) -> None:
         """Add the best scoring of each scene's candidates that are not objects."""
-        views = self.task.negatives(per_scene, "verifier", Verifying.negative_iou, most, self.rng)
-        self.features = np.concatenate([self.features, relit(views.features(self.hog), self.rng)])
+        views = self.task.negatives(per_scene, score, Verifying.negative_iou, most, self.rng)
+        features = self._describe(views)
+        self.features = np.concatenate([self.features, features])
         self.folds = np.concatenate([self.folds, views.folds])
-        with stage("learn verifier"):
-            self._gram = intersection_gram(self.features, self.scales)
+        self._gram: Floats | None = None
+        if self._examiners:
+            self._examiners.add_negatives(features[:, self._finest], views.folds)
 
 
-def _shape_window(objects: Views, aspect: float) -> PyramidHog:
+def _shape_window(objects: Views, aspect: float, examines: bool) -> PyramidHog:
     """A grid halfway to the objects' shape, with no more context than the images can show.
 
     Context that lay outside most training images would teach the verifier to look for a border.
@@ -121,7 +150,8 @@ def _shape_window(objects: Views, aspect: float) -> PyramidHog:
     room = np.hstack([xyxy[:, :2], extents - xyxy[:, 2:]]) / np.tile(xyxy[:, 2:] - xyxy[:, :2], 2)
     context = float(np.clip(np.median(room), 0, Verifying.context))
     across, down = (max(round(Verifying.cells * aspect**power), 3) for power in (0.25, -0.25))
-    shape = (across, down, Verifying.levels, context, Verifying.cell_pixels, Verifying.leeway)
+    leeway = Verifying.leeway if examines else Verifying.local_leeway
+    shape = (across, down, Verifying.levels, context, Verifying.cell_pixels, leeway)
     return PyramidHog(*shape, channel_bank(), Verifying.contrast_floor)
 
 

@@ -30,7 +30,8 @@ def blur_pattern(radius: float) -> Ints:
 def learn_codebook(tasks: Sequence[Task], recipe: Recipe, rng: np.random.Generator) -> Codebook:
     settings = recipe.voting
     size = settings.words or min(max(Words.per_class * len(tasks), Words.least), Words.most)
-    radius = settings.blur_radius * settings.object_size
+    scaled = float(np.median([task.plan.object_size for task in tasks]))
+    radius = settings.blur_radius * (settings.object_size * scaled) ** 0.5
     blank = Codebook(
         bin_pixels=settings.bin_pixels,
         contrast_floor=Words.contrast_floor,

@@ -1,0 +1,168 @@
+"""A glance at a candidate, 16 pixels high: whether it may be an object, and how far it is off."""
+
+import numpy as np
+
+from fasthough.data.arrays import Candidates, Floats, Ints
+from fasthough.kernels.jit import inner, kernel, routine
+from fasthough.kernels.memory import empty, zeros
+from fasthough.kernels.packing import unpack
+from fasthough.kernels.parts import Box, Canvas, Octave, Scouting, Sizes
+from fasthough.kernels.patches import OUTPUTS, SCORE, fill_frame, steer
+from fasthough.kernels.ranking import cutoff
+from fasthough.kernels.resample import octave_for, onto_octave
+from fasthough.kernels.simd import (
+    FLOATS,
+    load,
+    maximum,
+    minimum,
+    pair_sums,
+    ramp,
+    spread,
+    sqrt,
+    store,
+    total,
+    where,
+)
+from fasthough.kernels.warp import ACROSS, DOWN, ORIGIN, interpolate_roughly
+
+ROWS = FLOATS // 2  # of cells, which are 2x2 pixels
+# A cell's channels: four orientations, lightness against the window's, and colour on the scales of
+# `verify.channels`.
+EDGES, SHADE, LIGHTNESS, CHANNELS = 4, 4, 5, 8
+FLOOR, SHARE = 0, 1  # the columns of a scout's looks
+_INSIDE = 3  # in a column of pixels, this follows the three colours
+_LONGEST_STEP = 1.9  # pixels
+
+Room = tuple[Floats, Floats, Floats]  # for a frame, its pixels, and the cells
+
+
+@inner
+def _sample(octaves: Ints, frames: Floats, n: int, pixels: Floats) -> None:
+    """Each column's lightness, two hues, and 1 where there is a gradient to measure."""
+    across_x, across_y = frames[n, ACROSS], frames[n, ACROSS + 1]
+    down_x, down_y = frames[n, DOWN], frames[n, DOWN + 1]
+    step = np.sqrt(max(across_x**2 + across_y**2, down_x**2 + down_y**2))
+    octave, shrink = octave_for(octaves, step, _LONGEST_STEP)
+    image = unpack(octaves, octave, Octave).pixels
+    left = (ramp() + 0.5) * (down_x * shrink) + (frames[n, ORIGIN] * shrink - 0.5)
+    top = (ramp() + 0.5) * (down_y * shrink) + (frames[n, ORIGIN + 1] * shrink - 0.5)
+    for column in range(len(pixels)):
+        x, y = left + (column + 0.5) * across_x * shrink, top + (column + 0.5) * across_y * shrink
+        red, green, blue = interpolate_roughly(image, x, y)
+        store(pixels, (column, 0, 0), red + green + green + blue)
+        store(pixels, (column, 1, 0), red - green)
+        store(pixels, (column, 2, 0), blue + blue - red - green)
+        depth = minimum(minimum(x, image.shape[1] - 1 - x), minimum(y, len(image) - 1 - y))
+        has_pair = minimum(depth + 0.5, FLOATS - 1.5 - ramp()) > 0
+        store(pixels, (column, _INSIDE, 0), where(has_pair, spread(1, np.float32, FLOATS), 0))
+
+
+@inner
+def _pool(pixels: Floats, contrast_floor: float, cells: Floats, n: int) -> None:
+    energy = light = unevenness = spread(0, np.float32, ROWS)
+    for x in range(cells.shape[1]):
+        across = down = rising = falling = spread(0, np.float32, FLOATS)
+        for left in range(2 * x, 2 * x + 2):
+            inside = load(pixels, (left, _INSIDE, 0), FLOATS)
+            one = load(pixels, (left + 1, 0, 1), FLOATS) - load(pixels, (left, 0, 0), FLOATS)
+            other = load(pixels, (left + 1, 0, 0), FLOATS) - load(pixels, (left, 0, 1), FLOATS)
+            straight = (abs(one + other) - abs(one - other)) * inside
+            slanted = (abs(one) - abs(other)) * inside * 2**0.5
+            across, down = across + maximum(straight, 0), down - minimum(straight, 0)
+            falling, rising = falling + maximum(slanted, 0), rising - minimum(slanted, 0)
+        store(cells, (n, x, 0, 0), pair_sums(across, 1))
+        store(cells, (n, x, 1, 0), pair_sums(down, 1))
+        store(cells, (n, x, 2, 0), pair_sums(falling, 1))
+        store(cells, (n, x, 3, 0), pair_sums(rising, 1))
+        energy += pair_sums(across + down + falling + rising, 1)
+        for colour, (full, zero) in enumerate(((1020, 0.0), (510, 0.5), (1020, 0.5))):
+            sums = load(pixels, (2 * x, colour, 0), FLOATS) + load(
+                pixels, (2 * x + 2, colour, 0), FLOATS
+            )
+            sums += load(pixels, (2 * x + 1, colour, 0), FLOATS) * 2
+            store(
+                cells, (n, x, LIGHTNESS + colour, 0), pair_sums(sums, 1) * (1 / (8 * full)) + zero
+            )
+        light += load(cells, (n, x, LIGHTNESS, 0), ROWS)
+    count = cells.shape[1] * ROWS
+    gain, mean = 1 / (total(energy) / (count * EDGES) + contrast_floor), total(light) / count
+    for x in range(cells.shape[1]):
+        unevenness += abs(load(cells, (n, x, LIGHTNESS, 0), ROWS) - mean)
+    shade_gain = 1 / (total(unevenness) / count + contrast_floor / 1020)
+    for x in range(cells.shape[1]):
+        store(cells, (n, x, 0, 0), sqrt(load(cells, (n, x, 0, 0), 32) * gain))
+        store(
+            cells, (n, x, SHADE, 0), (load(cells, (n, x, LIGHTNESS, 0), ROWS) - mean) * shade_gain
+        )
+
+
+@routine
+def _room(across: int, count: int) -> Room:
+    pixels = zeros((2 * across + 1, _INSIDE + 1, FLOATS), np.float32)
+    return empty((1, 6), np.float64), pixels, empty((count, across, CHANNELS, ROWS), np.float32)
+
+
+@inner
+def _glance(
+    canvas: Canvas, rows: Candidates, n: int, window: tuple[Box, float], room: Room, row: int
+) -> None:
+    (box, contrast_floor), (frame, pixels, cells) = window, room
+    fill_frame(rows, n, box, frame, 0)
+    onto_octave(frame, canvas[1], frame)
+    _sample(canvas[0], frame, 0, pixels)
+    _pool(pixels, contrast_floor, cells, row)
+
+
+@kernel
+def glance_cells(
+    canvas: Canvas, rows: Candidates, across: int, window: tuple[Box, float]
+) -> Floats:
+    """(n, across, CHANNELS, ROWS) of a patch of 2 * across + 1 by 16 pixels around each candidate.
+
+    Args:
+        window: where a candidate lies in its patch, as for `patch_frames`; and the contrast floor.
+    """
+    room = _room(across, len(rows))
+    for n in range(len(rows)):
+        _glance(canvas, rows, n, window, room, n)
+    return room[2]
+
+
+@inner
+def _output(cells: Floats, scout: Scouting, k: int) -> float:
+    sums = spread(0, np.float32, 64)
+    for x in range(cells.shape[1]):
+        sums += load(cells, (0, x, 0, 0), 64) * load(scout.weights, (k, x, 0, 0), 64)
+    return total(sums) + scout.offsets[k]
+
+
+@routine
+def sift(
+    canvas: Canvas, rows: Candidates, scout: Scouting, sizes: Sizes, quota: float
+) -> tuple[int, int, int]:
+    """Score and correct the candidates, look by look, and move those that pass to the front.
+
+    Returns:
+        How many pass, how many were likely objects at first sight, and the glances taken.
+    """
+    room, count, likely, glances = _room(scout.weights.shape[1], 1), len(rows), 0, 0
+    cells, scores, off = room[2], empty((count,), np.float64), empty((OUTPUTS,), np.float64)
+    for look in range(len(scout.looks)):
+        floor = scout.looks[look, FLOOR]
+        for n in range(count):
+            _glance(canvas, rows, n, (scout.box, scout.contrast_floor), room, 0)
+            scores[n] = _output(cells, scout, SCORE) + scout.per_vote * rows[n]["votes"]
+            likely += look == 0 and scores[n] > scout.likely
+            if scores[n] > floor:
+                for k in range(SCORE):
+                    off[k] = _output(cells, scout, k)
+                steer(rows, n, off, scout.limits, sizes)
+        needed = cutoff(scores, count, quota * scout.looks[look, SHARE], floor)
+        needed, glances, kept = min(needed, max(scout.likely, floor)), glances + count, 0
+        for n in range(count):
+            if scores[n] > needed:
+                rows[n]["scout"] = scores[n]
+                rows[kept] = rows[n]
+                kept += 1
+        count = kept
+    return count, likely, glances
