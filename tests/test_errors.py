@@ -1,5 +1,7 @@
 """Bad input is an error that names its cause, and an image with nothing in it is no error."""
 
+import io
+
 import numpy as np
 import pytest
 
@@ -18,6 +20,8 @@ TOO_MANY = MAX_CLASSES + 1
     [
         (([], []), "no images"),
         (("photos", [[BOX]]), "list of images"),
+        ((bytearray(b"one image"), [[BOX]]), "list of images"),
+        ((io.BytesIO(b"one image"), [[BOX]]), "list of images"),
         (([IMAGE],), "needs boxes"),
         (([IMAGE, IMAGE], [[BOX]]), "2 images but 1 arrays of boxes"),
         (([IMAGE], [[BOX]], [["a"], ["b"]]), "1 images but 2 arrays of labels"),

@@ -22,6 +22,7 @@ from fasthough.data.dataset import Sample
 from fasthough.data.detections import Detections
 from fasthough.data.settings import Recipe, VerifierSettings
 from fasthough.data.summary import Summary
+from fasthough.io.arguments import is_several
 from fasthough.io.images import ImageLike
 from fasthough.model import Model
 from fasthough.model.file import encode_model, write_model
@@ -123,9 +124,7 @@ class Estimator(Parameters):
         with importing:
             from fasthough.api.batch import detect_stream
 
-        is_encoded = isinstance(images, bytes | bytearray | memoryview) or hasattr(images, "read")
-        is_several = isinstance(images, Iterable) and not (is_encoded or isinstance(images, str))
-        require(is_several, "detect_many takes several images")
+        require(is_several(images), "detect_many takes several images")
         search = self.search(threshold, min_size, max_size, classes, region)
         return detect_stream(
             dataclasses.replace(search, workers=1),

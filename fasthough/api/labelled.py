@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fasthough.data.arrays import Names
-from fasthough.data.dataset import Sample
+from fasthough.io.arguments import columns
 from fasthough.io.images import ImageLike
-from fasthough.runtime.checks import require
 
 
 class _Named(NamedTuple):
@@ -32,20 +31,9 @@ def labelled(
     images: Iterable[Any], boxes: Sequence[Any] | None = None, labels: Sequence[Any] | None = None
 ) -> Labelled:
     """From the arguments that `fit` takes."""
-    several = isinstance(images, Iterable) and not isinstance(images, str | bytes)
-    require(several, "pass a dataset from load_dataset, or lists of images and of their boxes")
-    given = list(images)
-    require(given, "there are no images")
-    if all(isinstance(item, Sample) for item in given):
-        require(boxes is None and labels is None, "a dataset brings its own boxes and labels")
+    given, drawn, named = columns(images, boxes, labels)
+    if drawn is None:
         return Labelled([sample.path for sample in given], given)
-    if boxes is None:
-        raise ValueError("images need boxes: one (n, 4) or (n, 4, 2) array for each")
-    for name, column in (("boxes", boxes), ("labels", boxes if labels is None else labels)):
-        require(
-            len(column) == len(given), f"got {len(given)} images but {len(column)} arrays of {name}"
-        )
-    if labels is None:
-        return Labelled(given, list(boxes))
-    names = (np.asarray(each, np.str_) for each in labels)
-    return Labelled(given, list(map(_Named, boxes, names)))
+    if named is None:
+        return Labelled(given, drawn)
+    return Labelled(given, list(map(_Named, drawn, (np.asarray(each, np.str_) for each in named))))

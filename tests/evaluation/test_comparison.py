@@ -87,7 +87,7 @@ def test_a_model_of_fewer_classes_is_not_raced_against_windows_for_all(houses):
         (dataset("cat"), {"detector": Detector("best")}, "voting"),
         (dataset("cat"), {"others": [Detector()]}, "by name"),
         (dataset("cat"), {"others": {"net": len}}, "net must be an object with a detect"),
-        (["a.png", "b.png"], {}, "lists of images and of their boxes"),
+        (["a.png", "b.png"], {}, "list of images with their boxes"),
         ((["a.png", "b.png"], [[]]), {}, "2 images but 1 arrays of boxes"),
     ],
 )

@@ -9,7 +9,8 @@ import numpy as np
 
 from fasthough.data import boxes, candidates
 from fasthough.data.arrays import Bytes, Floats, Names
-from fasthough.data.dataset import DEFAULT_LABEL, Sample
+from fasthough.data.dataset import DEFAULT_LABEL
+from fasthough.io.arguments import columns
 from fasthough.io.images import ImageLike, Page
 from fasthough.runtime.checks import require
 
@@ -37,20 +38,12 @@ class Example(NamedTuple):
 def gather_examples(
     images: Iterable[Any], drawn: Sequence[Any] | None, labels: Sequence[Any] | None
 ) -> list[Example]:
-    several = isinstance(images, Iterable) and not isinstance(images, str | bytes)
-    require(several, "fit takes a list of images, or a dataset from load_dataset")
-    given = list(images)
-    require(given, "there are no images to learn from")
-    if all(isinstance(item, Sample) for item in given):
-        require(drawn is None and labels is None, "a dataset brings its own boxes and labels")
+    given, outlines, names = columns(images, drawn, labels)
+    if outlines is None:
         rows = [(s.path, s.xyxy, s.labels, s.ignore, s.ignore_labels, s.corners) for s in given]
     else:
-        require(drawn is not None, "fit needs boxes: one (n, 4) or (n, 4, 2) array for each image")
-        columns = [
-            _one_per_image(name, values, len(given))
-            for name, values in [("boxes", drawn), ("labels", labels)]
-        ]
-        rows = [(*row, (), (), None) for row in zip(given, *columns, strict=True)]
+        listed = zip(given, outlines, names or [None] * len(given), strict=True)
+        rows = [(*row, (), (), None) for row in listed]
     examples = [_example(index, *row) for index, row in enumerate(rows)]
     require(any(len(example.xyxy) for example in examples), "there are no boxes to learn from")
     return examples
@@ -58,15 +51,6 @@ def gather_examples(
 
 def background(index: int, image: Any) -> Example:
     return _example(index, image, (), None, (), (), None)
-
-
-def _one_per_image(name: str, values: Any, images: int) -> list[Any]:
-    if values is None:
-        return [None] * images
-    require(isinstance(values, Iterable), f"{name} must hold one array for each image")
-    listed = list(values)
-    require(len(listed) == images, f"got {images} images but {len(listed)} arrays of {name}")
-    return listed
 
 
 def _example(
