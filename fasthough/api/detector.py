@@ -18,6 +18,7 @@ from fasthough.data.settings import (
 )
 from fasthough.io.images import ImageLike
 from fasthough.runtime.checks import require, require_number
+from fasthough.runtime.forking import importing
 from fasthough.runtime.threads import count_workers
 
 
@@ -100,8 +101,9 @@ class Detector(Estimator):
             >>> found.centres.round(), found.angles.round()
             (array([[70., 80.]]), array([90.]))
         """
-        from fasthough.training.fit import fit_model
-        from fasthough.training.templates import gather_templates
+        with importing:
+            from fasthough.training.fit import fit_model
+            from fasthough.training.templates import gather_templates
 
         self.check_params()
         examples = gather_templates(templates, labels, backgrounds)

@@ -9,7 +9,8 @@ import numpy as np
 from PIL import Image
 
 from fasthough.data.dataset import DEFAULT_LABEL
-from fasthough.io.images import Page, is_all_transparent, read_alpha, read_image
+from fasthough.io.arguments import is_several
+from fasthough.io.images import Page, file_content, is_all_transparent, read_alpha, read_image
 from fasthough.model.class_model import ClassModel
 from fasthough.runtime.checks import require
 from fasthough.training.examples.inputs import Example, background
@@ -56,23 +57,19 @@ def with_templates(
 
 def _listed(images: Any) -> list[Any]:
     """One image is as good as a list of it."""
-    is_one = isinstance(images, str | os.PathLike | bytes | Image.Image | Page) or hasattr(
-        images, "read"
-    )
+    is_one = not is_several(images)
     if isinstance(images, np.ndarray):
         is_one = images.ndim == 2 or (images.ndim == 3 and images.shape[2] <= 4)
-    require(
-        is_one or isinstance(images, Iterable | None),
-        f"{type(images).__name__} is not a list of images",
-    )
-    return [images] if is_one else [] if images is None else list(images)
+    is_known = isinstance(images, Iterable | os.PathLike | Image.Image | Page | None)
+    require(is_known or hasattr(images, "read"), f"{type(images).__name__} is not a list of images")
+    return [] if images is None else [images] if is_one else list(images)
 
 
 def _template(number: int, labelled: tuple[Any, Any]) -> Example:
     picture, label = labelled
     name = str(picture) if isinstance(picture, str | os.PathLike | Page) else f"template {number}"
-    picture = picture.read() if hasattr(picture, "read") else picture  # it is read twice
     try:
+        picture = file_content(picture) if hasattr(picture, "read") else picture  # read twice
         pixels, mask = read_image(picture), read_alpha(picture)
     except ValueError as error:
         raise ValueError(str(error) if name in str(error) else f"{name}: {error}") from error

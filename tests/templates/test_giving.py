@@ -7,18 +7,19 @@ import pytest
 from PIL import Image
 
 from fasthough import Detector
+from fasthough.io.images import read_image
 from fasthough.training.templates import gather_templates
 from tests.naive.templates import Pose, assert_poses, bracket, clutter, cut_out, scene
+from tests.test_in_memory import FORMS, encoded
 
 UPRIGHT = [Pose(80, 70), Pose(220, 160)]
 
 
-def png(pixels):
-    Image.fromarray(pixels).save(file := io.BytesIO(), "PNG")
-    return file.getvalue()
+def stored(form):
+    return lambda pixels: form(encoded(pixels))
 
 
-@pytest.mark.parametrize("form", [np.array, Image.fromarray, png, lambda p: io.BytesIO(png(p))])
+@pytest.mark.parametrize("form", [np.array, Image.fromarray, *map(stored, FORMS)])
 @pytest.mark.parametrize("is_listed", [True, False])
 def test_every_form_gives_the_same_pixels_and_mask(form, is_listed):
     picture = form(cut_out(60))
@@ -28,8 +29,14 @@ def test_every_form_gives_the_same_pixels_and_mask(form, is_listed):
     np.testing.assert_array_equal(given.mask, cut_out(60)[..., 3])
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_one_background_in_memory_is_not_taken_for_a_list(form):
+    _, given = gather_templates([bracket()], None, form(encoded(clutter(0))))
+    np.testing.assert_array_equal(read_image(given.image), read_image(clutter(0)))
+
+
 def test_one_encoded_image_gives_the_same_detector(detector):
-    other, image = Detector().fit_templates(png(bracket())), scene(UPRIGHT)
+    other, image = Detector().fit_templates(encoded(bracket())), scene(UPRIGHT)
     assert other.detect(image).to_dicts() == detector.detect(image).to_dicts()
 
 
@@ -39,8 +46,9 @@ def test_one_encoded_image_gives_the_same_detector(detector):
         ([np.full((40, 40), 90, np.uint8)], None, "template 0 is blank"),
         ([bracket(), bracket()[20:27]], None, "template 1 is 80 x 7.*at least 8 px"),
         ([np.dstack([*[bracket()] * 3, 0 * bracket()])], None, "all transparent"),
-        ([png(cut_out(60) * np.uint8([1, 1, 1, 0]))], None, "all transparent"),
+        ([encoded(cut_out(60) * np.uint8([1, 1, 1, 0]))], None, "all transparent"),
         ([b"no picture"], None, "template 0"),
+        ([io.StringIO("text")], None, "template 0: .* binary mode"),
         ([], None, "no templates"),
         ([bracket()], ["a", "b"], "1 templates but 2 labels"),
         (7, None, "not a list of images"),
