@@ -8,6 +8,7 @@ import sys
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
+from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ import pytest
 import fasthough
 from fasthough import Detector, SlidingWindowDetector
 from fasthough.kernels.intersection import gram_matrix
+from fasthough.model import parts
 from fasthough.runtime.threads import map_threads
 from tests.naive.shapes import assert_same, shape_scenes
 
@@ -34,6 +36,20 @@ def assert_serial_results(detector, images, mapping):
 def test_eight_threads_share_a_freshly_loaded_detector(house_file, new_houses):
     with ThreadPoolExecutor(8) as pool:
         assert_serial_results(fasthough.load(house_file), new_houses[0] * 16, pool.map)
+
+
+@pytest.mark.parametrize("path", ["parts", "parts.scorers", "parts.scouts", "parts._first_stage"])
+def test_tables_that_one_thread_reads_are_not_replaced_by_anothers(house_file, monkeypatch, path):
+    model, read, seen = fasthough.load(house_file).model_, attrgetter(path), []
+    maker = parts.Parts if path == "parts" else parts.Packed
+
+    def overtaken(*arguments, make=maker.__init__):
+        monkeypatch.undo()
+        seen.append(read(model))  # as if by a thread that started later and finished sooner
+        make(*arguments)
+
+    monkeypatch.setattr(maker, "__init__", overtaken)
+    assert read(model) is seen[0] is read(model)
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

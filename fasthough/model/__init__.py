@@ -11,6 +11,7 @@ from fasthough.model.class_model import ClassModel
 from fasthough.model.parts import Parts
 from fasthough.model.rules import SearchRules
 from fasthough.runtime.checks import Checked, require, require_number
+from fasthough.runtime.keeping import kept_property
 
 MAX_CLASSES = 1000
 
@@ -52,6 +53,6 @@ class Model(Checked):
     def turns(self) -> bool:
         return any(kind.turns for kind in self.classes)
 
-    @cached_property
+    @kept_property
     def parts(self) -> Parts:
         return Parts(self.classes, self.codebook, self.rules)

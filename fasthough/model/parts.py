@@ -16,6 +16,7 @@ from fasthough.kernels.parts import Proposer, Scorer, Words
 from fasthough.kernels.suppress import ANY_TURN
 from fasthough.model.class_model import ClassModel
 from fasthough.model.rules import SearchRules
+from fasthough.runtime.keeping import kept_property
 
 
 class Limits(NamedTuple):
@@ -65,7 +66,7 @@ class Parts:
         words, proposers, like = self._first_stage
         return words.table, proposers.table, like
 
-    @cached_property
+    @kept_property
     def scouts(self) -> Packed:
         """Those of parts with mixtures too, which must wait until their peaks have climbed."""
         return Packed(
@@ -73,7 +74,7 @@ class Parts:
             (self._proposer(n, None, part.scout) for n, part in enumerate(self.components)),
         )
 
-    @cached_property
+    @kept_property
     def scorers(self) -> Packed:
         return Packed(Scorer, self.components)
 
@@ -94,7 +95,7 @@ class Parts:
         ]
         return np.array(traits, fields)
 
-    @cached_property
+    @kept_property
     def _first_stage(self) -> tuple[Packed, Packed, NDArray[Any]]:
         codebook, tables = self._codebook, [part.votes for part in self.components if part.votes]
         assert codebook
