@@ -111,8 +111,11 @@ def _contributions(
     """The points within reach of one (1,) peak, and their votes for it."""
     table, place = component.votes, candidates.bins(peak)
     assert table
-    if component.mixtures:
-        return component.mixtures.contributions(features, peak, table.poses, table.radius)
+    if mixtures := component.mixtures:  # a scout may have moved it from where it got its votes
+        peaks, source = table.peaks(features), ["bin_x", "bin_y", "pose"]
+        own = peaks.compress(peaks[source] == peak[source])
+        climbed = mixtures.climb(features, own, table.poses, table.radius)
+        return mixtures.contributions(features, climbed, table.poses, table.radius)
     _, voters = trace_voters(features.points, place, table.radius)
     dx, dy = (place - features.points[voters, 2:] + table.radius).T
     votes = table.weights[features.words[voters], peak["pose"], dy[:, None], dx[:, None]]
