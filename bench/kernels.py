@@ -11,6 +11,7 @@ from fasthough import profile
 from fasthough.data.arrays import Bytes
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.edges import CELL
+from fasthough.kernels.glance import ROWS
 from fasthough.kernels.histograms import BLOCK, CHANNELS
 from fasthough.search.pipeline import Search
 
@@ -21,8 +22,8 @@ FLOAT = 4  # bytes
 def stages(options: Options) -> Iterator[str]:
     """Each stage beside this core's limit
 
-    Colour frames of 640x480, objects from 64 px. Times are the profiler's, so they include each
-    stage's Python. Work is a lower bound: the multiply-adds that a stage cannot avoid, or its
+    Colour frames of 640x480, objects from 64 px. Times are the profiler's, which reads the clock
+    inside the kernels. Work is a lower bound: the multiply-adds that a stage cannot avoid, or its
     input read once and its output written once.
     """
     limits, search, images = measure_limits(), typical().search(), frames(FRAMES)
@@ -55,15 +56,17 @@ def _work(
 ) -> dict[str, tuple[float, Limit]]:
     """By stage, its work on all the images, which are of one size, and what limits it."""
     codebook, (kind,) = search.model.codebook, search.model.classes
-    assert codebook and kind.votes and kind.verifier
+    scout = kind.components[0].scout
+    assert codebook and kind.votes and kind.verifier and scout
     pyramid, frame_count, colours = Pyramid(images[0]), len(images), images[0].shape[2]
     tiles = [tile for tile, _ in search.plan(pyramid)]
     bins = frame_count * sum(tile.width * tile.height for tile in tiles)
     pixels = bins * codebook.bin_pixels**2
     maps = len(codebook.edges(pyramid, tiles[0]).maps)
     across, down = kind.verifier.hog.patch_blocks
-    blocks = counts["proposals"] * across * down
+    blocks = counts["proposals"] * across * down  # an examiner's further looks add to them
     patch_bytes = blocks * BLOCK**2 * colours
+    glance_bytes = scout.weights.shape[1] * ROWS * 2**2 * colours + scout.weights[0].nbytes
     points = counts["edge points"]
     return {
         "halve": (frame_count * images[0].nbytes * 5 / 3, limits.cache),
@@ -73,6 +76,7 @@ def _work(
         "match": (2 * points * codebook.words.size, limits.arithmetic),
         "vote": (counts["votes"], limits.accumulate),
         "peaks": (bins * len(kind.votes.poses) * kind.votes.weights.itemsize, limits.cache),
+        "scout": (counts["glances"] * glance_bytes, limits.cache),
         "patches": (2 * patch_bytes, limits.cache),
         "histograms": (patch_bytes + blocks * CHANNELS * FLOAT, limits.cache),
         "search": (2 * counts["windows"] * kind.verifier.svm.slopes.size, limits.arithmetic),
