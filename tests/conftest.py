@@ -80,8 +80,13 @@ def new_houses():
 
 
 @pytest.fixture(scope="session")
-def house_detector(houses):
-    return fasthough.Detector().fit(*houses)
+def house_trainer(houses):
+    return trainer(*houses)
+
+
+@pytest.fixture(scope="session")
+def house_detector(house_trainer):
+    return house_trainer()
 
 
 @pytest.fixture(scope="session")

@@ -18,7 +18,7 @@ from fasthough import Detector, SlidingWindowDetector
 from fasthough.kernels.intersection import gram_matrix
 from fasthough.model import parts
 from fasthough.runtime.threads import map_threads
-from tests.naive.shapes import assert_same, shape_scenes
+from tests.naive.shapes import assert_same
 
 
 def saved_arrays(detector, path):
@@ -59,13 +59,6 @@ def test_child_processes(house_file, new_houses, method):
     detector.detect(new_houses[0][0])
     with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
         assert_serial_results(detector, new_houses[0], partial(pool.map, timeout=300))
-
-
-@pytest.mark.parametrize("voting", ["m2ht", "prism_gmm"])
-def test_pickling(teapot_detector, new_teapots, voting):
-    detector, image = teapot_detector(voting=voting), new_teapots[0][0]
-    copy = pickle.loads(pickle.dumps(detector))
-    assert_same(copy.detect(image, threshold=0), detector.detect(image, threshold=0))
 
 
 def test_kernels_release_the_gil():
@@ -118,8 +111,8 @@ def test_a_failure_in_a_thread_reaches_the_caller_and_leaves_no_thread():
     assert set(threading.enumerate()) <= before
 
 
-def test_unpickling_a_fitted_detector_imports_no_training_code():
-    pickled = pickle.dumps(Detector().fit(*shape_scenes(3, seed=0)))
+def test_unpickling_a_fitted_detector_imports_no_training_code(house_detector):
+    pickled = pickle.dumps(house_detector)
     code = "import pickle, sys; pickle.load(sys.stdin.buffer); sys.exit('sklearn' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], input=pickled).returncode == 0
 
@@ -149,7 +142,6 @@ FORK_DURING_A_FIT = """
         Detector().fit(*scenes, progress=hold)
 
     scenes, reached, forked = shape_scenes(3, seed=0), threading.Event(), threading.Event()
-    threadpoolctl.threadpool_limits(2, "blas")
     before = blas_threads()
     threading.Thread(target=compile_and_fit).start()
     while not (reached.wait(0.001) or sys.argv[1] in sys.modules):
@@ -166,4 +158,5 @@ FORK_DURING_A_FIT = """
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.parametrize("moment", ["sklearn", "compiling", "learning"])
 def test_a_child_forked_during_another_threads_fit_runs_its_own(python, moment):
-    assert python(FORK_DURING_A_FIT, moment, PYTHONWARNINGS="ignore").stderr == ""
+    environment = {"PYTHONWARNINGS": "ignore", "OPENBLAS_NUM_THREADS": "2"}
+    assert python(FORK_DURING_A_FIT, moment, **environment).stderr == ""

@@ -51,16 +51,17 @@ def test_contributions_sum_to_the_vote_score(detector, image, repeats, monkeypat
         assert detector.classes_[trace.owner] == label
         assert boxes.iou(trace.proposal[None], xyxy[None]) > 0
         reach = (np.array(seen.tables[trace.owner][trace.component].radius) + 3) * trace.tile.step
-        assert (np.abs(trace.xy - boxes.centres(trace.proposal)) < reach).all()
+        scouted = boxes.sizes(trace.proposal) / 2  # it may have been moved since it got its votes
+        assert (np.abs(trace.xy - boxes.centres(trace.proposal)) < reach + scouted).all()
 
 
-def test_uniform_words_weigh_the_same(scenes):
-    weights = word_weights(Detector("uniform").fit(*scenes).model_.classes[0].votes)
+def test_uniform_words_weigh_the_same(teapot_detector):
+    weights = word_weights(teapot_detector(voting="uniform").model_.classes[0].votes)
     assert (np.median(weights), weights.max()) == pytest.approx((1, 1), rel=3e-3)  # as rounded
 
 
-def test_what_cannot_be_traced_is_refused(scenes, image):
-    seen = Explanation(Detector().fit(*scenes).search(), image)
+def test_what_cannot_be_traced_is_refused(teapot_detector, scenes, image):
+    seen = Explanation(teapot_detector().search(), image)
     for number in (-1, len(seen.found)):
         with pytest.raises(ValueError, match="no such detection"):
             seen.trace(number)

@@ -1,21 +1,38 @@
 """With nothing set, objects of any number, size, shape and colour are found."""
 
+import copy
+
 import numpy as np
 import pytest
 
 from fasthough import Detector
 from fasthough.data import boxes
-from tests.naive.shapes import assert_finds, paint, scatter, shape_scenes
+from tests.naive.shapes import assert_finds, assert_same, paint, scatter, shape_scenes
+
+SMALL = {"sizes": (16, 18), "size": (128, 96), "each": 3, "clutter": 3}
 
 
 def grid(across, down, side, pitch):
     return boxes.around((np.argwhere(np.ones((across, down))) + 1) * pitch, np.full(2, side))
 
 
-def assert_learns(**scenes):
-    detector = Detector().fit(*shape_scenes(6, seed=2, **scenes))
+def assert_learns(detector=None, **scenes):
+    detector = detector or Detector().fit(*shape_scenes(6, seed=2, **scenes))
     for image, truth in zip(*shape_scenes(4, seed=3, **scenes), strict=True):
         assert_finds(detector.detect(image), truth)
+
+
+@pytest.fixture(scope="module")
+def small_detector():
+    return Detector().fit(*shape_scenes(6, seed=2, **SMALL))
+
+
+@pytest.fixture(scope="module")
+def crowd():
+    """An image of several tiles, and the boxes of its 600 small objects."""
+    rng = np.random.default_rng(0)
+    truth = grid(40, 15, side=17, pitch=23) + np.tile(rng.uniform(-2, 2, (600, 2)), 2)
+    return paint(rng, (41 * 23, 16 * 23), truth), truth
 
 
 def test_two_hundred_objects_in_one_image(rng, house_detector):
@@ -28,8 +45,18 @@ def test_touching_objects(rng, house_detector):
     assert_finds(house_detector.detect(paint(rng, (256, 192), truth)), truth)
 
 
-def test_objects_of_16_pixels():
-    assert_learns(sizes=(16, 18), size=(128, 96), each=3, clutter=3)
+def test_objects_of_16_pixels(small_detector):
+    assert_learns(small_detector, **SMALL)
+
+
+def test_a_dense_crowd_of_small_objects_is_found_whole(small_detector, crowd):
+    assert_finds(small_detector.detect(crowd[0]), crowd[1])
+
+
+@pytest.mark.parametrize("n_jobs", [2, 5])
+def test_threads_change_nothing_that_is_found_in_a_crowd(small_detector, crowd, n_jobs):
+    threaded = copy.copy(small_detector).set_params(n_jobs=n_jobs)
+    assert_same(*(one.detect(crowd[0], threshold=0) for one in (threaded, small_detector)))
 
 
 @pytest.mark.parametrize(("aspect", "size"), [(15, (400, 160)), (1 / 15, (160, 400))])

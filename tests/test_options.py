@@ -170,7 +170,8 @@ def test_local_search_tightens_a_coarse_scan_and_is_saved(sliding, street, tmp_p
     loaded = fasthough.load(tmp_path / "model.npz")
     refined = loaded.detect(street[0], threshold=0)
     assert_same(refined, sliding.detect(street[0], threshold=0))
-    plain = loaded.set_params(refine=False).detect(street[0], threshold=0)
+    unmerged = replace(loaded.model_, rules=replace(loaded.model_.rules, merging=0.0))
+    plain = replace(loaded.set_params(refine=False).search(0), model=unmerged)(street[0])
     tight, loose = (boxes.iou(found.xyxy, street[1]).max(axis=0) for found in (refined, plain))
     assert tight.mean() > max(loose.mean() + 0.05, 0.88)
     with pytest.raises(ValueError, match="refine must be True or False"):

@@ -12,6 +12,9 @@ from fasthough.runtime import profiling
 from fasthough.runtime.profiling import stage
 from tests.naive.shapes import assert_same
 
+FIRST_STAGE = ["resize", "edges", "describe", "match", "vote", "peaks", "scout"]
+SECOND_STAGE = ["patches", "histograms", "search"]
+
 
 @pytest.fixture
 def image(new_houses):
@@ -72,9 +75,29 @@ def test_an_empty_profile_still_reports():
 
 
 def test_detection_reports_its_stages_in_order(detection):
-    expected = ["read", "resize", "edges", "describe", "match", "vote", "verify", "suppress"]
+    expected = ["read", *FIRST_STAGE, "verify", *SECOND_STAGE, "suppress"]
     assert [name for name in detection.stages if name in expected] == expected
-    assert detection.counts["windows"] >= detection.counts["proposals"] >= 2
+    counts = detection.counts
+    assert min(counts["windows"], counts["glances"]) >= counts["proposals"] >= 2
+
+
+@pytest.mark.parametrize(
+    "parameters", [{}, {"voting": "prism_gmm"}, {"verify": False}, {"mirror": True}], ids=str
+)
+def test_a_profile_changes_no_detection(flag_detector, new_flags, parameters):
+    detector, image = flag_detector(**parameters), new_flags.images[0]
+    with profile() as recorded:
+        found = detector.detect(image, threshold=0)
+    assert_same(found, detector.detect(image, threshold=0))
+    assert {*FIRST_STAGE} - {"scout"} <= {*recorded.stages}
+    assert {*SECOND_STAGE} <= {*recorded.stages} or not detector.verify
+
+
+def test_the_stages_inside_kernels_are_charged_once(detection):
+    assert min(span.seconds for span in detection.spans) >= 0
+    first = min(span.start for span in detection.spans)
+    last = max(span.end for span in detection.spans)
+    assert sum(span.seconds for span in detection.spans) <= last - first
 
 
 def test_the_counts_are_those_of_each_level(detection, house_detector, image):

@@ -1,5 +1,7 @@
 """Whatever the images, boxes and settings, results are well formed or the refusal is clear."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -78,3 +80,30 @@ def test_any_size_range_suits_any_image(rng, house_detector, flag_detector, turn
         image, low = random_image(rng), 2 ** rng.uniform(2, 8)
         sizes = {"min_size": low, "max_size": pick(rng, None, low, 1.2 * low, 1e6)}
         assert_well_formed(detector.detect(image, threshold=0, **sizes), image)
+
+
+def extreme(rng, part, **limits):
+    """The part, with about half of these fields at the ends of what a model file may hold."""
+    changes = {}
+    for name, limit in limits.items():
+        if rng.random() < 0.5:
+            signs = rng.choice([-1, 0, 1], pick(rng, (), np.shape(getattr(part, name))))
+            changes[name] = np.full_like(getattr(part, name), signs * limit)[()]
+    return replace(part, **changes)
+
+
+def test_any_scout_and_examiner_that_a_file_may_hold_give_a_result(rng, house_detector, houses):
+    search, image = house_detector.search(0), houses[0][0][:120, :160]
+    (kind,) = search.model.classes
+    (view,) = kind.components
+    huge = dict.fromkeys(["weights", "offsets"], 1e9)
+    for _ in range(60):
+        scout = extreme(rng, view.scout, **huge, per_vote=1e9, looks=1e9, likely=1e9)
+        points = {"projection": 1023, "unit": 1e9, "origin": 1e6, "landmarks": 1e6}
+        examiner = extreme(rng, view.verifier.examiner, **huge, **points, floor=1e9, settled=1e9)
+        verifier = replace(
+            view.verifier, examiner=replace(examiner, looks=16, steps=pick(rng, 1, 16))
+        )
+        odd = replace(kind, components=(replace(view, scout=scout, verifier=verifier),))
+        found = replace(search, model=replace(search.model, classes=(odd,)))(image)
+        assert_well_formed(found, image)

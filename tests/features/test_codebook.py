@@ -7,6 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from fasthough.features.codebook import SOFT_MATCHES
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.edges import CELL
+from fasthough.voting.poses import Poses
+from fasthough.voting.table import VoteTable
 from tests.naive import words as naive
 
 
@@ -56,3 +58,10 @@ def test_soft_matching_follows_equation_7_with_its_gamma_and_t(codebook, new_tea
 def test_descriptors_of_another_length_are_refused(codebook):
     with pytest.raises(ValueError, match="descriptors must be"):
         codebook.match(np.zeros((5, 3)))
+
+
+def test_a_table_refuses_words_of_a_larger_codebook(codebook, houses):
+    pyramid = Pyramid(houses[0][0])
+    features = codebook.features(pyramid, pyramid.tiles(0, 1, codebook.bin_pixels, 0)[0])
+    with pytest.raises(ValueError, match="another codebook"):
+        VoteTable(np.ones((1, 1, 3, 3)), Poses(np.ones((1, 2)))).vote_map(features)

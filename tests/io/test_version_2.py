@@ -1,15 +1,19 @@
 """The fields that format version 2 added, in a model that has them all."""
 
 import dataclasses
+from functools import partial
 
 import numpy as np
 import pytest
 
 from fasthough.model import Model, version_2
+from fasthough.verify.examiner import Examiner
+from fasthough.verify.scout import Scout
 from tests.io.tampering import assert_refused, read_arrays, with_array, with_field
 
 PART = "model.classes.0.components.0"
 TURNS, VERIFIER = f"{PART}.votes.poses.orientations", f"{PART}.verifier"
+SCOUT, EXAMINER = f"{PART}.scout", f"{VERIFIER}.examiner"
 
 
 @pytest.fixture(scope="module")
@@ -58,11 +62,28 @@ def test_every_part_of_a_model_is_listed():
         (f"{TURNS}.between", 1, "true or false"),
         (f"{PART}.mixtures.steps", 10**8, "steps"),
         (f"{PART}.mixtures.max_growth", 50, "max_growth"),
-        (f"{PART}.scout.depth", 1e6, "depth"),
-        (f"{PART}.scout.hog.leeway", 30, "blocks of its patch"),
-        (f"{PART}.scout.hog.across", 1, "wrong shape"),
+        (f"{SCOUT}.context", 30, "context"),
+        (f"{SCOUT}.context", -0.5, "context"),
+        (f"{SCOUT}.contrast_floor", 0, "contrast_floor"),
+        (f"{SCOUT}.per_vote", float("inf"), "per_vote"),
+        (f"{SCOUT}.likely", float("nan"), "likely"),
+        (SCOUT, {}, "wrong fields"),
+        (f"{EXAMINER}.steps", 0, "steps"),
+        (f"{EXAMINER}.steps", 10**8, "steps"),
+        (f"{EXAMINER}.looks", -1, "looks"),
+        (f"{EXAMINER}.looks", 10**8, "looks"),
+        (f"{EXAMINER}.share", 2, "share"),
+        (f"{EXAMINER}.unit", 1e300, "unit"),
+        (f"{EXAMINER}.floor", None, "floor"),
+        (f"{EXAMINER}.settled", float("nan"), "settled"),
+        (EXAMINER, [], "wrong fields"),
+        ("model.rules.depth", 1e6, "depth"),
+        ("model.rules.depth_power", 9, "depth_power"),
+        ("model.rules.crowded", -1, "crowded"),
+        ("model.rules.merging", -1, "merging"),
+        ("model.rules.doubtful_iou", 2, "doubtful_iou"),
         ("model.rules.area_power", 9, "area_power"),
-        ("model.rules.overrun", 0, "overrun"),
+        ("model.rules.overrun", -1, "overrun"),
         (f"{VERIFIER}.hog.levels", 10**6, "levels"),
         (f"{VERIFIER}.hog.levels", 2, "does not fit the window"),
         (f"{VERIFIER}.hog.contrast_floor", 0, "contrast_floor"),
@@ -89,15 +110,47 @@ def test_an_edited_header(arrays, tmp_path, field, value, cause):
         (f"{VERIFIER}.hog.bank", lambda bank: bank * 1e6, "out of range"),
         (f"{VERIFIER}.moves", lambda moves: moves * 100, "too long"),
         (f"{VERIFIER}.moves", lambda moves: moves[:, :4], "wrong shape"),
-        (f"{PART}.scout.weights", lambda weights: weights[:, 1:], "wrong shape"),
-        (f"{PART}.scout.weights", lambda weights: weights[1:], "wrong shape"),
-        (f"{PART}.scout.offsets", lambda offsets: offsets * np.nan, "not finite"),
-        (f"{PART}.scout.limits", lambda limits: limits + 1, "out of range"),
-        (f"{PART}.scout.limits", np.negative, "out of range"),
-        (f"{PART}.scout.floors", lambda floors: floors[:0], "wrong shape"),
-        (f"{PART}.scout.floors", None, "is missing"),
+        (f"{SCOUT}.weights", lambda weights: weights[:, :0], "wrong shape"),
+        (f"{SCOUT}.weights", lambda weights: weights.repeat(33, axis=1), "wrong shape"),
+        (f"{SCOUT}.limits", lambda limits: limits + 1, "out of range"),
+        (f"{SCOUT}.limits", np.negative, "out of range"),
+        (f"{SCOUT}.looks", lambda looks: looks.repeat(9, axis=0), "wrong shape"),
+        (f"{EXAMINER}.projection", lambda weights: weights[1:], "examiner does not fit"),
+        (f"{EXAMINER}.projection", lambda weights: weights.repeat(2, 0), "examiner does not fit"),
+        (f"{EXAMINER}.projection", lambda weights: weights * 2, "out of range"),
+        (f"{EXAMINER}.projection", lambda weights: weights / 2, "wrong type"),
+        (f"{EXAMINER}.landmarks", lambda points: points[1:], "wrong shape"),
+        (f"{EXAMINER}.landmarks", lambda points: points + 1e7, "out of range"),
+        (f"{EXAMINER}.limits", lambda limits: limits + 1, "out of range"),
+        (f"{EXAMINER}.probing", np.zeros_like, "must probe"),
+        (f"{EXAMINER}.probing", lambda probing: probing + 9, "out of range"),
     ],
 )
 def test_an_edited_array(arrays, tmp_path, name, edit, cause):
     np.savez(tmp_path / "model.npz", **with_array(arrays, name, edit))
     assert_refused(tmp_path / "model.npz", cause)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        f"{path}.{field}"
+        for path, part in [(SCOUT, Scout), (EXAMINER, Examiner)]
+        for field, kind in version_2.FIELDS[part].items()
+        if kind is version_2.Array
+    ],
+    ids=lambda name: name.removeprefix(PART),
+)
+def test_any_array_of_a_scout_or_examiner_that_is_cut_or_spoiled(arrays, tmp_path, name):
+    free = {f"{SCOUT}.weights": 1, f"{SCOUT}.looks": 0}.get(name)  # the axis of any length
+    cuts = [axis for axis in range(arrays[name].ndim) if axis != free]
+    edits = [(partial(np.delete, obj=0, axis=axis), "wrong shape|does not fit") for axis in cuts]
+    edits += [
+        (lambda array: array[:0], "wrong shape"),
+        (lambda array: array[None], "wrong shape"),
+        (lambda array: array * np.nan, "not finite|wrong type"),
+        (None, "is missing"),
+    ]
+    for edit, cause in edits:
+        np.savez(tmp_path / "model.npz", **with_array(arrays, name, edit))
+        assert_refused(tmp_path / "model.npz", cause)

@@ -7,19 +7,23 @@ from numba import float32, float64, int16, int32, int64, uint32
 from numba.types import Tuple, UniTuple
 
 from fasthough.data.candidates import CANDIDATE
-from fasthough.kernels import describe, intersection, jit, match, steer, vote
+from fasthough.kernels import describe, glance, intersection, jit, match, packing, vote
+from fasthough.kernels.parts import Examining
+from tests.kernels.inner_parts import opinion
 
 F1, F2, F3, I2 = float32[::1], float32[:, ::1], float32[:, :, ::1], int32[:, ::1]
-D1, SHAPE, ROWS = float64[::1], UniTuple(int64, 3), numba.from_dtype(CANDIDATE)[::1]
-STEERING = (float32[:, :, :, ::1], ROWS, Tuple((F3, D1)), D1, UniTuple(float64, 2), float64)
+PAIR, ROWS = UniTuple(int64, 2), numba.from_dtype(CANDIDATE)[::1]
+CANVAS = Tuple((int64[:, ::1], UniTuple(float64, 3), PAIR))
+GLANCING = (CANVAS, ROWS, int64, Tuple((UniTuple(float64, 4), float64)))
 # Packed single-precision instructions, on x86-64 and on NEON.
 MULTIPLY = r"\bv?(?:mul|fmadd\d+)ps\b|\b(?:fmul|fmla)(?:\.4s|\s+v\d+\.4s)"
 MINIMUM = r"\bv?minps\b|\b(?:fmin|fminnm|fcmgt)(?:\.4s|\s+v\d+\.4s)"
 ADD_SHORTS = r"\bv?paddw\b|\b(?:add|mla)(?:\.8h|\s+v\d+\.8h)"
+MULTIPLY_PAIRS = r"\bv?pmaddwd\b|\bvpdpwssd\b|\bsm(?:ull|lal)2?\b"
 
 
 def voting(values):
-    return I2, I2, F2, Tuple((int64[::1], uint32[:, ::1], values[:, ::1])), SHAPE, int64
+    return I2, I2, F2, Tuple((int64[::1], uint32[:, ::1], values[:, ::1])), *[PAIR] * 3
 
 
 @pytest.mark.skipif(
@@ -33,13 +37,14 @@ def voting(values):
         (match.nearest_words, (F2, F2, float64), [MULTIPLY]),
         (vote.cast_votes, voting(float32), [MULTIPLY]),
         (vote.cast_votes, voting(int16), [ADD_SHORTS]),
-        (steer.steer, STEERING, [MULTIPLY]),
+        (glance.glance_cells, GLANCING, [MULTIPLY, MINIMUM]),
+        (opinion, (F3, packing._type(Examining)), [MULTIPLY, MULTIPLY_PAIRS]),
         (intersection.table_scores, (F3, F2, F3), [MULTIPLY, MINIMUM]),
     ],
-    ids=["describe", "match", "vote", "whole votes", "steer", "table"],
+    ids=["describe", "match", "vote", "whole votes", "glance", "opinion", "table"],
 )
 def test_hot_kernels_compute_on_vectors(kernel, arguments, instructions):
-    fresh = numba.njit(arguments, **jit._OPTIONS)(kernel.py_func)  # cached code keeps no assembly
+    fresh = numba.jit(arguments, **jit._OPTIONS)(kernel.py_func)  # cached code keeps no assembly
     assembly = fresh.inspect_asm(arguments)
     for instruction in instructions:
         assert re.search(instruction, assembly)

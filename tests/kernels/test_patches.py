@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from fasthough.kernels.patches import correct, patch_frames
+from fasthough.kernels.patches import correct, patch_frames, straighten
 from tests.naive import outlines as naive
 
 pytestmark = pytest.mark.parametrize("count", [0, 1, 17])
@@ -32,3 +32,17 @@ def test_corrections_are_made_as_the_patch_sees_them(rng, count):
         axes = np.array([right - centre, below - centre]) / (old["width"], old["height"])
         heading = np.diff(naive.in_image(new, np.array([0, 1 + 0j])))[0] / new["width"]
         assert heading == pytest.approx(axes @ naive.as_xy(np.exp(1j * np.radians(turn))))
+
+
+def test_a_standing_part_gets_the_box_around_its_leaning_rectangle(rng, count):
+    rows = naive.random_rows(rng, count)
+    rows["part"], rows["angle"][::4] = rng.integers(2, size=count), 90
+    expected, stands = rows.copy(), rows["part"] == 1
+    square = 90 * np.rint(rows["angle"] / 90)
+    lean = np.radians(rows["angle"] - square)
+    for side, other in [("width", "height"), ("height", "width")]:
+        around = np.hypot(rows[side] * np.cos(lean), 1.5 * rows[other] * np.sin(lean))
+        expected[side][stands] = around[stands]
+    expected["angle"][stands] = square[stands]
+    straighten(rows, np.array([False, True]))
+    naive.assert_same_rows(rows, expected)

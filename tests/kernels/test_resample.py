@@ -14,7 +14,9 @@ def test_halving_takes_the_rounded_mean(rng, colours):
     for width in [*range(1, 36), 94, 95, 96, 97, 98, 191, 193]:
         image = rng.integers(0, 256, (rng.integers(1, 8), width, colours), np.uint8)
         image.setflags(write=False)
-        assert_array_equal(halve(image), naive.halve(image))
+        half = np.empty((len(image) // 2, width // 2, colours), np.uint8)
+        halve(image, half)
+        assert_array_equal(half, naive.halve(image))
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 70), (70, 1), (31, 33), (32, 32), (67, 259)])

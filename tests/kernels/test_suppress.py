@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fasthough.data import boxes, candidates
-from fasthough.kernels.suppress import suppressors
+from fasthough.kernels.suppress import contest, suppressors
 from fasthough.search.suppression import UNCUT
 from tests.naive import outlines as naive
 
@@ -48,3 +48,19 @@ def test_angles_wrap_around():
 def test_touching_boxes_survive_and_a_suppressed_box_suppresses_nothing():
     rows = candidates.from_boxes(np.array([[0.0, 0, 10, 10], [4, 0, 14, 10], [10, 0, 20, 10]]))
     assert suppressors(rows, (0.0, 0.0, ANY_TURN), UNCUT).tolist() == [-1, 0, -1]
+
+
+@pytest.mark.parametrize("count", [0, 1, 90])
+@pytest.mark.parametrize("shared", [False, True], ids=["own limits", "shared limits"])
+def test_a_contest_ranks_and_suppresses_within_each_group(rng, count, shared):
+    rows, scores = naive.random_rows(rng, count), rng.integers(20, size=count) / 2
+    groups = rng.choice(np.array([0, 1, 3], np.int32), count)
+    limits = np.array([(0.3, 0.7, ANY_TURN), (0.1, 1, 60), (0, 0, 0), (0, 1, ANY_TURN)])
+    ranked, winners = contest(rows, scores, groups, limits[:1] if shared else limits, UNCUT)
+    order, expected = np.lexsort((-scores, groups)), []
+    naive.assert_same_rows(ranked, rows[order])
+    for group in np.unique(groups):
+        own, first = ranked[groups[order] == group], len(expected)
+        beaten_by = naive.suppressors(own, naive.outlines(own), *limits[0 if shared else group])
+        expected += [n if n < 0 else first + n for n in beaten_by]
+    assert winners.tolist() == expected

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fasthough.data import boxes, candidates
+from fasthough.kernels.peaks import find_peaks
 from fasthough.kernels.vote import RUN, find_runs, trace_voters
 from fasthough.voting.orientations import UPRIGHT, Orientations
 from fasthough.voting.poses import Poses
@@ -109,6 +110,36 @@ def test_peaks_are_the_local_maxima_in_the_core(rng, size, table):
             peaks["angle"], poses.angles[pose], atol=0.5001 * turns.step * turns.between
         )
         assert_array_equal(peaks["mirrored"], turns.mirrored[poses.orientation_of[pose]])
+
+
+def strongest(table, features, most):
+    """The bin and pose of each peak, and whether there are more."""
+    place = table.lanes, table.radius, features.tile.core, (0.0, 0.0, 1.0), table.heights
+    peaks, has_more = find_peaks(table._cast(features), *place, most)
+    return set(peaks[["bin_x", "bin_y", "pose"]].tolist()), has_more
+
+
+def test_when_few_peaks_are_wanted_they_are_the_strongest(rng, size, table):
+    features, (across, down) = whole_features(rng, *size, words=WORDS), table.radius
+    votes = naive.vote_map(features, table.weights)
+    every = naive.peaks(votes, table, features.tile.core).tolist()
+    heights = {(x, y, pose): votes[pose, y + down, x + across] for x, y, pose in every}
+    for most in (0.3, 2.0, 9.0, 1e6):
+        found, has_more = strongest(table, features, most)
+        weakest = min((heights[peak] for peak in found), default=np.inf)
+        assert found == {peak for peak, height in heights.items() if height >= weakest}
+        assert has_more or len(found) == len(every)
+    assert not has_more
+
+
+@pytest.mark.parametrize("most", [10.0, 40.0, 120.0])
+@pytest.mark.parametrize("turns", [UPRIGHT, Orientations(12, 30.0, between=True)], ids=str)
+def test_about_as_many_peaks_are_found_as_are_wanted(rng, dtype, turns, most):
+    poses = Poses(ONE_BIN, turns)
+    weights = rng.integers(-300, 300, (WORDS, len(poses), 5, 5)).astype(dtype)
+    features = whole_features(rng, 150, 100, words=WORDS)
+    found, has_more = strongest(VoteTable(weights, poses), features, most)
+    assert has_more and most <= len(found) <= 2.5 * most
 
 
 @pytest.mark.parametrize("angle", [0, 11, -100, 172, -176])

@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fasthough.features.pyramid import Pyramid
+from tests.kernels.inner_parts import interpolate_roughly
 from tests.naive import pixels as naive
 
 pytestmark = pytest.mark.parametrize("colours", [1, 3])
@@ -59,3 +60,16 @@ def test_any_frame_of_a_white_image_is_white(rng, colours):
         steps = rng.normal(size=(3, 4)) * np.exp(rng.uniform(-6, 9, (3, 1)))
         frames = np.hstack([rng.normal(0, 500, (3, 2)), steps])
         assert (render(image, frames, *rng.integers(1, 120, 2).tolist()) == 255).all()
+
+
+@pytest.mark.parametrize("shape", [(1, 4), (1, 32), (2, 32), (70, 2), (31, 33), (67, 259)])
+def test_rough_interpolation_within_at_and_beyond_the_borders(rng, colours, shape):
+    image = rng.integers(0, 256, (*shape, colours), np.uint8)
+    across, down = (
+        np.r_[-1e15, -1, 0, last - 1, last - 1 / 128, last, last + 0.5, 1e15, within]
+        for last in (shape[1] - 1, shape[0] - 1)
+        for within in [rng.integers(0, 128 * last + 1, 24) / 128]
+    )
+    x, y = (places.ravel() for places in np.meshgrid(across, down))
+    found = interpolate_roughly(image, x.astype(np.float32), y.astype(np.float32))
+    assert_array_equal(found, naive.interpolate_roughly(image, x, y))

@@ -3,39 +3,20 @@ import pytest
 from numpy.testing import assert_allclose
 
 from fasthough.data import boxes, candidates
-from fasthough.kernels.histograms import CHANNELS
-from fasthough.kernels.intersection import KNOTS
 from fasthough.kernels.windows import local_search, scan, window_features
-from tests.naive import outlines, pixels, scores
+from tests.naive import outlines
+from tests.naive.windows import BOX, Patch
 
-BOX = np.array([21.0, 19.0, 51.0, 47.0])  # well inside 18 by 17 blocks
 ROW = candidates.place(np.array([[300.0, 200]]), np.array([90.0, 40]))
 ANY_SIZE = (1.0, 1000.0)
 GROW_AND_SHIFT = np.array([[-0.05, -0.05, 0.05, 0.05, -1e9], [0.1, 0, 0.1, 0, -1e9]] * 2)
 
 
-class Patch:
-    """Random histograms and a random table, for the kernels and for the oracle."""
-
-    def __init__(self, rng, grid, blocks=(18, 17)):
-        self.blocks = rng.random((*blocks, CHANNELS))
-        padding = [(1, 1), (1, 1), (0, 0)]
-        self.integral = np.pad(self.blocks.cumsum(0).cumsum(1), padding).astype(np.float32)
-        self.grid = pixels.pyramid_hog(*grid).grid
-        slopes = rng.standard_normal((len(self.grid[0]), KNOTS, CHANNELS), np.float32) / 10
-        self.table = (rng.random((KNOTS, CHANNELS), np.float32), slopes, 0.5)
-
-    def features(self, box):
-        return pixels.window_features(self.blocks, box, *self.grid)
-
-    def score(self, box):
-        return scores.table_scores(self.features(box)[None], *self.table[:2])[0] + self.table[2]
-
-    def search(self, box, moves=GROW_AND_SHIFT, sizes=ANY_SIZE, rows=ROW):
-        """The best box and its score, the windows scored, and the moved candidate."""
-        rows, rest = rows.copy(), (self.grid, self.table, moves, sizes)
-        found, scored = local_search(self.integral[None], rows, tuple(box), *rest)
-        return [*found[0], *rows["verifier"]], scored, rows[0]
+def search(patch, box, moves=GROW_AND_SHIFT, sizes=ANY_SIZE, rows=ROW):
+    """The best box and its score, the windows scored, and the moved candidate."""
+    rows, rest = rows.copy(), (patch.grid, patch.table, moves, sizes)
+    found, scored = local_search(patch.integral[None], rows, tuple(box), *rest)
+    return [*found[0], *rows["verifier"]], scored, rows[0]
 
 
 @pytest.mark.parametrize("grid", [(1, 1), (3, 5), (8, 8), (16, 3)])
@@ -60,7 +41,7 @@ def test_local_search_keeps_each_move_or_its_opposite_that_gains(seed):
                 best = trial
                 break
     turned = outlines.random_rows(np.random.default_rng(seed), 1)
-    found, scored, moved = patch.search(BOX, rows=turned)
+    found, scored, moved = search(patch, BOX, rows=turned)
     assert_allclose(found, [*best, patch.score(best)], atol=2e-3)
     assert scored == windows
     shares = outlines.as_complex((boxes.corners_of(best) - boxes.centres(BOX)) / boxes.sides(BOX))
@@ -81,7 +62,7 @@ def test_local_search_keeps_each_move_or_its_opposite_that_gains(seed):
 )
 def test_local_search_makes_no_move_that_is_ruled_out(rng, box, move, sizes):
     patch = Patch(rng, (4, 4))
-    found, scored, moved = patch.search(box, np.array([move]), sizes)
+    found, scored, moved = search(patch, box, np.array([move]), sizes)
     assert_allclose(found, [*box, patch.score(box)], atol=2e-3)
     assert scored == 1
     assert moved[["x", "y", "width", "height"]].item() == pytest.approx((300, 200, 90, 40))

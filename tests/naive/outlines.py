@@ -21,6 +21,32 @@ def random_rows(rng, count, spread=30):
     return candidates.place(centres, sides, rng.uniform(-180, 180, count), rng.random(count) < 0.5)
 
 
+def rows_over(rng, count, size):
+    """The same, all over an image of this width and height and a little beyond."""
+    rows = random_rows(rng, count)
+    rows["x"], rows["y"] = rng.uniform(-5, np.add(size, 5), (count, 2)).T
+    return rows
+
+
+def assert_same_rows(found, expected, tolerance=1e-6):
+    assert len(found) == len(expected)
+    for name in candidates.CANDIDATE.names:
+        np.testing.assert_allclose(found[name], expected[name], 0, tolerance, err_msg=name)
+
+
+def steered(rows, corrections, limits, sizes):
+    """Each correction is cut to the limits, and takes no row further out of the range of sizes."""
+    x, y, wider, taller, turn = corrections.clip(-limits, limits).T
+    size, aspect = candidates.sizes(rows), rows["width"] / rows["height"] * np.exp(wider - taller)
+    grown = size * np.exp((wider + taller) / 2)
+    grown = grown.clip(np.minimum(sizes[0], size), np.maximum(sizes[1], size))
+    moved = rows.copy()
+    moved["x"], moved["y"] = as_xy(in_image(rows, x + 1j * y)).T
+    moved["width"], moved["height"] = grown * np.sqrt([aspect, 1 / aspect])
+    moved["angle"] += np.where(rows["mirrored"], -turn, turn)
+    return moved
+
+
 def in_image(row, own):
     """Where points lie that a candidate's patch shows at these shares of its sides."""
     across = np.where(row["mirrored"], -row["width"], row["width"])

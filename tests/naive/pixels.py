@@ -54,6 +54,30 @@ def warp(image, frame, width, height):
     return planes
 
 
+def interpolate_roughly(image, x, y):
+    """Red from the right pair of pixels, green from all four, and blue from the left pair.
+
+    Positions are rounded to 128ths, and each interpolation to whole grey levels.
+    """
+
+    def neighbours(position, length):
+        position = np.floor(position.clip(0, length - 1) * 128 + 0.5) / 128
+        before = np.minimum(position.astype(int), max(length - 2, 0))
+        return before, np.minimum(before + 1, length - 1), position - before
+
+    def mix(first, second, share):
+        return np.floor(first + (second - first) * share + 0.5)
+
+    left, right, across = neighbours(x, image.shape[1])
+    top, bottom, down = neighbours(y, len(image))
+    planes = image.T.astype(int)
+    if len(planes) == 1:
+        rows = (mix(planes[0, left, row], planes[0, right, row], across) for row in (top, bottom))
+        return np.array([mix(*rows, down)] * 3)
+    on_left, on_right = (mix(planes[:, n, top], planes[:, n, bottom], down) for n in (left, right))
+    return np.array([on_right[0], mix(on_left[1], on_right[1], across), on_left[2]])
+
+
 def coverage(origin, step, count, length):
     """(count, length) each source pixel's share of each output pixel. Borders repeat."""
     span, shares = np.clip(step, 1, 2), np.zeros((count, length))

@@ -14,7 +14,8 @@ def test_every_size_of_every_class_is_within_half_a_level(rng, house_detector, p
         targets = [Target(tuple(sizes), rng.uniform(6, 14), 5) for sizes in ranges]
         tiles = plan_tiles(PYRAMID, house_detector.model_.codebook, targets, per_octave)
         for target in targets:
-            steps = [tile.step for tile in tiles if target.is_seen(PYRAMID, tile.step, per_octave)]
+            first, last = target.band(PYRAMID, per_octave)
+            steps = [tile.step for tile in tiles if first <= tile.step < last]
             sizes, searched = target.sizes, np.array(steps) * target.bins
             levels_off = abs(np.log2(np.geomspace(*sizes, 30)[:, None] / searched)) * per_octave
             assert levels_off.min(axis=1).max() <= 0.5 + 1e-9  # no size is missed

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from fasthough import VerifierSettings
 from fasthough.data import boxes, candidates
 from fasthough.features.pyramid import Pyramid
 from fasthough.verify.channels import LIGHTNESS, UNSIGNED
@@ -51,14 +52,16 @@ def test_a_flat_image_has_only_its_lightness():
     assert_allclose(features[:, LIGHTNESS], 0.2, atol=1e-3)
 
 
-def test_local_search_moves_proposals_onto_their_objects(rng, house_detector, new_houses):
-    verifier, before, after = house_detector.model_.classes[0].verifier, [], []
+@pytest.mark.parametrize("examined", [True, False], ids=["examiner", "local search"])
+def test_verifying_moves_proposals_onto_their_objects(rng, house_trainer, new_houses, examined):
+    detector = house_trainer(verifier_settings=None if examined else VerifierSettings(plain=True))
+    assert bool(detector.model_.classes[0].verifier.examiner) == examined
+    before, after = [], []
     for image, truth in zip(*new_houses, strict=True):
         off = truth + np.tile(rng.choice([-0.08, 0.08], (len(truth), 2)) * boxes.sides(truth), 2)
-        rows = candidates.from_boxes(off)
-        verifier.refine(Pyramid(image), rows, (10.0, 200.0))
+        rows = detector.search().verify(Pyramid(image), candidates.from_boxes(off))
         before.extend(boxes.iou(off, truth).diagonal())
-        after.extend(boxes.iou(candidates.upright_boxes(rows), truth).diagonal())
+        after.extend(boxes.iou(candidates.upright_boxes(rows), truth).max(axis=0))
     assert np.mean(after) > np.mean(before) + 0.1
 
 

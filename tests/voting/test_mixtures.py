@@ -37,9 +37,10 @@ def test_ascent_leaves_the_grid_of_sizes_and_gains(detector, new_teapots):
     model, pyramid = detector.model_, Pyramid(new_teapots[0][0])
     (one,) = model.classes[0].components
     tiles = [model.codebook.features(pyramid, tile) for tile, _ in detector.search().plan(pyramid)]
-    binned, climbed = (
-        candidates.join(one.votes.peaks(tile, mixtures) for tile in tiles)
-        for mixtures in (None, one.mixtures)
+    table = one.votes
+    binned = candidates.join(map(table.peaks, tiles))
+    climbed = candidates.join(
+        one.mixtures.climb(tile, table.peaks(tile), table.poses, table.radius) for tile in tiles
     )
     change = np.log(candidates.sizes(climbed) / candidates.sizes(binned))
     assert abs(change).max() <= one.mixtures.max_growth + 1e-9
