@@ -115,9 +115,15 @@ def folder(name: str) -> Path:
     return Path(root, name)
 
 
-def _ethz(name: str) -> Benchmark:
+def reversed_ethz(name: str) -> Benchmark:
+    return _ethz(name, step=-1)
+
+
+def _ethz(name: str, step: int = 1) -> Benchmark:
     """Half of the class trains, with as many negatives drawn equally from the other four."""
-    classes = {kind: _by_file_name(folder("ethz_shapes") / kind.capitalize()) for kind in ETHZ}
+    classes = {
+        kind: _by_file_name(folder("ethz_shapes") / kind.capitalize())[::step] for kind in ETHZ
+    }
     own = classes.pop(name)
     half = len(own) // 2
     train, test = own[:half], own[half:]

@@ -21,6 +21,7 @@ class SearchRules:
         still_finding: the log odds of a likely object. Lower finds more in crowds, more slowly.
         worth_settling, far_behind: an examiner takes further looks above these log odds, unless
             another class leads by this much.
+        most_rivals, most_settled: how many classes get a first look at one place, and further ones.
         worth_retrying: a template with these log odds, or one that the verifier accepts, is also
             tried the other way round.
         sure, retries, retry_shift: the best few below these log odds are tried once more on each
@@ -46,6 +47,8 @@ class SearchRules:
     depth_power: float = 0.7
     crowded: float = 0.3
     worth_settling: float = -3.5
+    most_rivals: int = 8
+    most_settled: int = 3
     far_behind: float = 3.0
     worth_retrying: float = -6.0
     sure: float = 3.0
@@ -67,7 +70,7 @@ class SearchRules:
         require_number("overrun", self.overrun, 0, 100)
         require_number("depth", self.depth, 0.01, 1e4)
         require_number("same_angle", self.same_angle, 0, 179)
-        for name in ("proposals", "patience", "retries"):
+        for name in ("proposals", "patience", "retries", "most_rivals", "most_settled"):
             require_number(name, getattr(self, name), 1, 10_000, whole=True)
         for name in (
             "retry_shift",

@@ -19,13 +19,14 @@ _RULES = {
     "still_finding": -2.0,
     "patience": 10,
     "overrun": 0.0,
+    "most_rivals": 10_000,
     "same_proposal": 0.65,
     "same_angle": 0.0,
     "same_object": 0.6,
     "doubtful_iou": 0.0,
 }
 # Only scouts, examiners and templates read these, and version 1 has none.
-_UNUSED = {"depth": 1.0, "retries": 1} | dict.fromkeys(
+_UNUSED = {"depth": 1.0, "retries": 1, "most_settled": 1} | dict.fromkeys(
     (
         "depth_power",
         "far_behind",

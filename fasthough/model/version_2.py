@@ -46,7 +46,7 @@ FIELDS: dict[type, dict[str, Any]] = {
         "rules": SearchRules,
         "fingerprints": Maybe(Array),
     },
-    SearchRules: _all(int, "levels_per_octave proposals patience retries")
+    SearchRules: _all(int, "levels_per_octave proposals patience retries most_rivals most_settled")
     | _all(
         float,
         "reference_area area_power least_areas least_share still_finding",

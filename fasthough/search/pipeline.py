@@ -24,7 +24,7 @@ from fasthough.search.proposing import Proposing
 from fasthough.search.report import report
 from fasthough.search.scales import override
 from fasthough.search.scanning import scan
-from fasthough.search.suppression import decide, distinct
+from fasthough.search.suppression import decide, distinct, uncrowded
 from fasthough.search.verification import Verification
 
 _SHARING = 0.35  # n components each get n to the power of minus this of a scout's depth
@@ -118,7 +118,10 @@ class Search(Checked):
         if self.stride and not self.refine:
             return peaks
         with stage("propose"):
-            rows = distinct(peaks, "scout", self.model.rules)
+            rules = self.model.rules
+            rows = distinct(peaks, "scout", rules)
+            if len(self.model.classes) > rules.most_rivals:
+                rows = uncrowded(rows, rules)
             rows["proposal"] = np.arange(len(rows))
             return rows
 

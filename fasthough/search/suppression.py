@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fasthough.data.arrays import Candidates, Ints
+from fasthough.data.arrays import Candidates, Ints, Mask
 from fasthough.kernels.merge import merge
 from fasthough.kernels.suppress import ANY_TURN, contest
 from fasthough.model import Model
@@ -30,8 +30,7 @@ def rivals(
     rows: Candidates, max_iou: float, image: tuple[float, float] = UNCUT
 ) -> tuple[Candidates, Ints]:
     """The rows best first, each with the better one that reads it as another class, or -1."""
-    together, limits = np.zeros(len(rows), np.int32), np.array([[max_iou, 1.0, ANY_TURN]])
-    rows, winners = contest(rows, rows["log_odds"].copy(), together, limits, image)
+    rows, winners = _together(rows, "log_odds", max_iou, image)
     return rows, np.where(rows["owner"][winners] != rows["owner"], winners, -1)
 
 
@@ -43,11 +42,34 @@ def leaders(rows: Candidates, parts: Parts, rules: SearchRules) -> tuple[Candida
     )
     chosen = ((winners < 0) & (rows["log_odds"] > rules.worth_settling)).nonzero()[0]
     if parts.owners[-1] and len(chosen) > 1:
-        ranked = chosen[(-rows["log_odds"][chosen]).argsort(kind="stable")]
-        best, winners = rivals(rows.take(ranked), rules.same_object)
-        behind = np.where(winners < 0, 0, best["log_odds"][winners] - best["log_odds"])
-        chosen = np.sort(ranked[behind < rules.far_behind])
+        chosen = chosen[
+            _contenders(rows.take(chosen), "log_odds", rules, rules.most_settled, rules.far_behind)
+        ]
     return rows, chosen
+
+
+def uncrowded(rows: Candidates, rules: SearchRules) -> Candidates:
+    """Without the weakest proposals at a place that very many classes claim."""
+    return rows.compress(_contenders(rows, "scout", rules, rules.most_rivals, np.inf))
+
+
+def _contenders(rows: Candidates, score: str, rules: SearchRules, most: int, margin: float) -> Mask:
+    """Which are among the `most` best at their place, and within `margin` of the very best."""
+    order, kept = (-rows[score]).argsort(kind="stable"), np.empty(len(rows), bool)
+    ranked, winners = _together(rows.take(order), score, rules.same_object, UNCUT)
+    places = np.where(winners < 0, np.arange(len(rows)), winners)
+    by_place = places.argsort(kind="stable")
+    ranks = np.arange(len(rows)) - places[by_place].searchsorted(places[by_place])
+    behind = (ranked[score][places] - ranked[score])[by_place]
+    kept[order[by_place]] = (ranks < most) & (behind < margin)
+    return kept
+
+
+def _together(
+    rows: Candidates, score: str, max_iou: float, image: tuple[float, float]
+) -> tuple[Candidates, Ints]:
+    limits = np.array([[max_iou, 1.0, ANY_TURN]])
+    return contest(rows, rows[score].copy(), np.zeros(len(rows), np.int32), limits, image)
 
 
 def decide(model: Model, rows: Candidates, image: tuple[float, float]) -> Candidates:

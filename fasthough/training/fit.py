@@ -14,7 +14,7 @@ from fasthough.data.dataset import fingerprint
 from fasthough.data.settings import Recipe
 from fasthough.data.summary import Choice, Grade, Summary
 from fasthough.features.codebook import Features
-from fasthough.model import Model
+from fasthough.model import MAX_CLASSES, Model
 from fasthough.model.class_model import ClassModel
 from fasthough.model.rules import SearchRules
 from fasthough.runtime.fitting import fitting
@@ -123,7 +123,7 @@ def _share(
     if recipe.templates:
         rules = replace(rules, same_proposal=Tracing.same_proposal, merging=0.0)
     if not recipe.examines:  # with nothing to sift them, proposals must grow as the area does
-        rules = replace(rules, area_power=1.0, overrun=0.0, merging=0.0)
+        rules = replace(rules, area_power=1.0, overrun=0.0, most_rivals=MAX_CLASSES, merging=0.0)
     if not recipe.method:
         return [Shared(None, [[] for _ in own], rules) for own in scenes]
     tasks = [

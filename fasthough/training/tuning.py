@@ -20,7 +20,7 @@ class Steering(NamedTuple):
     Attributes:
         ridge, clutter: what is added to the views' covariance: a constant, and a share of the
             negatives'. With less, the regression learns the training objects by heart.
-        gain: makes up for how they shrink the corrections.
+        gain, turn_gain: make up for how they shrink the shifts and stretches, and the turn.
         near: the most that a view is off, in all, which still counts as the object.
         cost: of the SVM.
     """
@@ -28,6 +28,7 @@ class Steering(NamedTuple):
     ridge: float
     clutter: float
     gain: float
+    turn_gain: float
     near: float
     cost: float
 
@@ -100,12 +101,12 @@ class Tracing:
 class Disturbing:
     """Views in other light, or cut by a border. More hold up better, and trust colour less."""
 
-    relit_share, cut_share = 0.3, 0.08
+    relit_share, cut_share = 0.4, 0.12
     lightness, balance = (
-        (0.4, 1.35),
+        (0.35, 1.3),
         0.1,
     )  # the range of its gain; the deviation of red's and blue's
-    dim_edges = 0.3  # edges fade with the gain to this power
+    dim_edges = 0.6  # edges fade with the gain to this power
     deepest_cut = 0.4  # of a side
 
 
@@ -141,6 +142,7 @@ class Planning:
     # The held-out AP by which a costlier plan must win. Turning costs most.
     handicap, turning_handicap, mirror_handicap = 0.05, 0.12, 0.02
     trial_scenes, trial_objects = 50, 150  # either is enough to compare plans on
+    border, steady_aspect = 2, 0.25  # pixels within which a box is cut; a log aspect's deviation
     aspect_gap = 0.7  # between log aspects, which always parts components
     aspect_range = 1.8  # of the log aspects that one component can span
     split_gain = 1.25  # how many times as alike the objects must get within components
@@ -175,7 +177,7 @@ class Words:
     descriptors_per_view, descriptors_per_word = 300, 50
     edge_share = 0.55  # of the bins on an object that hold an edge point
     min_strengths = (0.05, 0.9)
-    contrast_floor = 15.0  # higher ignores more noise, and more faint edges
+    contrast_floor = 8.0  # higher ignores more noise, and more faint edges
     whitening = 0.2  # each axis is scaled by its energy to the power of minus this
     constant = 0.7  # of a typical descriptor's length
     match_falloff = 4.0  # PRISM weighs a feature by the quality of its match
@@ -186,6 +188,7 @@ class Votes:
 
     views, views_per_object, views_per_orientation = 200, 8, 80
     off_centre = 0.3  # bins, at most, that a view lies off its bin's middle
+    lean = 4.0  # degrees; the deviation of the views of an upright class that may lean
     surroundings = 3  # bins rendered around a view, for its descriptors
     rounds, negatives_per_round, negative_iou = 2, 1000, 0.3
     mining_floor = 0.6  # of the usual one
@@ -220,7 +223,7 @@ class Verifying:
 
     cells, levels, cell_pixels, leeway, context = 10, 4, 5.0, 5.0, 0.13
     local_leeway = 9.0  # where local search does all the moving
-    contrast_floor = 10.0
+    contrast_floor = 6.0
     views, views_per_object = 250, 8
     jitter = Jitter(0.018, 0.035, 2.0)
     lightness_weight, hue_weight = 0.5, 1.5  # in the kernel, where an orientation weighs 1
@@ -243,7 +246,7 @@ class Examining:
     landmarks, per_object = (384, 640), 4
     sampled = 1200  # examples from which the projection is learned
     whitening, sharpness = 0.25, 0.2  # each axis is scaled by its energy to minus the first
-    steering = Steering(0.006, 0.0, 2.0, 0.15, 100)
+    steering = Steering(0.006, 0.0, 2.0, 2.6, 0.15, 100)
     share, floor, limit = 0.5, -0.9, 0.3
     steps, looks, settled = 2, 3, 0.015
     probing = (0.06, 0.2, 0.8, 0.4)  # see `kernels.examine`
@@ -253,13 +256,14 @@ class Scouting:
     """The quick look between the stages. A deeper one finds more objects that get few votes."""
 
     cells, across = 8, (4, 24)  # across a square object; the least and the most
-    context, contrast_floor = 1.15, 20.0  # the first as a multiple of the verifier's
+    context, contrast_floor = 1.15, 12.0  # the first as a multiple of the verifier's
     views, negatives, negative_iou = 1000, 1500, 0.35
     jitter = Jitter(0.08, 0.11, 7.0)  # wider catches worse proposals, and places all less well
     channel_weights = (1, 1, 1, 1, 0.3, 1, 4, 6)
-    steering = Steering(0.004, 0.5, 1.4, 0.36, 40)
+    steering = Steering(0.004, 0.5, 1.4, 1.8, 0.36, 40)
     vote_share = 0.6  # of its margin, for a typical object's lead in votes
     limit = 2.5  # deviations of the jitter that one correction can undo
+    # An upright class takes only the first: further looks bring its hypotheses too close together.
     looks = (
         (-1.1, 0.25),
         (-0.9, 0.12),

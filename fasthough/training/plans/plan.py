@@ -63,7 +63,7 @@ class Plan:
     def sizes(self) -> Sizes:
         """The range to search. A turned object is smaller than its upright box."""
         (low, high), own = self.census.sizes, candidates.sizes(self.placements)
-        ratio = float(np.quantile(own, 0.1) / np.quantile(self.label_sizes, 0.1))
+        ratio = min(float(np.quantile(own, 0.1) / np.quantile(self.label_sizes, 0.1)), 1.0)
         sizes = (max(min(low * ratio, float(own.min())), SMALLEST_SIZE), high)
         return override(sizes, self.recipe.min_size, self.recipe.max_size)
 

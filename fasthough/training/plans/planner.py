@@ -13,6 +13,7 @@ from fasthough.training.examples.screening import Census
 from fasthough.training.examples.views import Symmetry
 from fasthough.training.plans import components
 from fasthough.training.plans.alignment import Aligner, Alignment
+from fasthough.training.plans.completion import completed
 from fasthough.training.plans.likeness import Agreement
 from fasthough.training.plans.plan import Plan
 from fasthough.training.plans.silhouette import USUAL_ROUNDNESS
@@ -29,8 +30,10 @@ class Planner:
         self.can_tell = (
             len(crops) >= Planning.least_objects and bool(recipe.method) and not self.as_given
         )
-        upright = self.aligner.upright
-        labelled = upright if self.corners is None else candidates.from_corners(self.corners)
+        upright = completed(crops)
+        labelled = (
+            self.aligner.upright if self.corners is None else candidates.from_corners(self.corners)
+        )
         sizes, groups = candidates.sizes(labelled), components.by_aspect(upright)
         if self.as_given and len(crops) <= Tracing.most_pictures:
             groups = np.arange(len(crops))

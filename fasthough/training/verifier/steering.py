@@ -33,7 +33,8 @@ def fit_outputs(
     both = np.vstack([objects, negatives])
     positive = np.arange(len(both)) < len(objects)
     direction, bias = squared_hinge(both.__matmul__, both.__rmatmul__, positive, rules.cost)
-    weights = np.vstack([regression.T * (rules.gain / len(views)), direction])
+    gains = np.append([rules.gain] * TURN, rules.turn_gain) / len(views)
+    weights = np.vstack([(regression * gains).T, direction])
     return weights, np.append(np.zeros(TURN + 1), bias) - weights @ mean
 
 

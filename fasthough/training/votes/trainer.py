@@ -14,7 +14,7 @@ from fasthough.features.codebook import Codebook, Features
 from fasthough.runtime.profiling import stage
 from fasthough.training.examples.task import Task, choose_negatives
 from fasthough.training.examples.views import Views
-from fasthough.training.tuning import Gaussians, Votes
+from fasthough.training.tuning import Gaussians, Jitter, Votes
 from fasthough.training.votes.footprints import Labelled, Layout
 from fasthough.training.votes.glimpses import glimpses
 from fasthough.training.votes.weightings import Learned, Weightings
@@ -80,6 +80,8 @@ class VoteTrainer:
         if len(poses.orientations) > 1:
             count = max(count, Votes.views, Votes.views_per_orientation * len(poses.orientations))
         views = objects.repeated(count, task.plan.symmetries, rng)
+        if task.plan.leans and not task.plan.turns_freely:
+            views = views.jittered(Jitter(turn=Votes.lean), rng)
         shown = glimpses(
             views, self.layout, codebook.bin_pixels, self.settings.levels_per_octave, rng
         )
