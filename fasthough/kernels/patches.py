@@ -11,7 +11,6 @@ from fasthough.kernels.warp import ACROSS, DOWN, ORIGIN
 # The columns of a correction: shifts as shares of the sides, log factors of the sides, and degrees.
 # Whatever estimates one gives a score too.
 SHIFT_X, SHIFT_Y, STRETCH_X, STRETCH_Y, TURN, SCORE, OUTPUTS = range(7)
-_LEANING_WIDTH = 1.5  # how a lean widens an object: more than an ellipse, less than a rectangle
 
 
 @inner
@@ -77,13 +76,17 @@ def steer(rows: Candidates, n: int, off: Floats, limits: Floats, sizes: Sizes) -
 
 
 @brief_kernel
-def straighten(rows: Candidates, stands: Mask) -> None:
-    """Where a part stands at right angles, replace each leaning rectangle by the box around it."""
+def straighten(rows: Candidates, stands: Mask, widening: float) -> None:
+    """Where a part stands at right angles, replace each leaning rectangle by the box around it.
+
+    Args:
+        widening: how much a lean widens it: 1 for an ellipse, about 2 for a rectangle.
+    """
     for row in rows:
         if stands[row["part"]]:
             square = 90 * np.floor(row["angle"] / 90 + 0.5)
             lean = np.radians(row["angle"] - square)
-            along, against = np.cos(lean), _LEANING_WIDTH * np.sin(lean)
+            along, against = np.cos(lean), widening * np.sin(lean)
             width, height = row["width"], row["height"]
             row["width"] = np.sqrt((width * along) ** 2 + (height * against) ** 2)
             row["height"] = np.sqrt((height * along) ** 2 + (width * against) ** 2)

@@ -12,6 +12,8 @@ class SearchRules:
 
     Attributes:
         levels_per_octave, proposals: see `VotingSettings`.
+        lift: how much coarser the finest level is than a default range asks: it is half the work,
+            and the range has a margin.
         reference_area: the image that gets `proposals`, in squares of its smallest object.
         area_power: how the budget grows beyond that.
         least_areas, least_share: of that budget, what a small image gets, and any one component.
@@ -34,16 +36,18 @@ class SearchRules:
         doubtful_iou, doubt: up to this IoU, a box that its class's limits suppress stays, with log
             odds below minus `doubt`: it may be an object behind another, or the whole of a part.
         merging, support: with `sure`, how the boxes that are dropped count; see `kernels.merge`.
+        widening: see `kernels.patches.straighten`.
     """
 
     levels_per_octave: int = 2
     proposals: int = 14
+    lift: float = 1.2
     reference_area: float = 640 * 480 / 64**2
     area_power: float = 0.6
     least_areas: float = 0.75
     least_share: float = 0.55
     still_finding: float = -2.0
-    depth: float = 0.7
+    depth: float = 1.0
     depth_power: float = 0.7
     crowded: float = 0.3
     worth_settling: float = -3.5
@@ -63,11 +67,15 @@ class SearchRules:
     doubt: float = 2.0
     merging: float = 0.5
     support: float = 0.6
+    widening: float = 1.8
 
     def __post_init__(self) -> None:
         require_number("levels_per_octave", self.levels_per_octave, 1, 16, whole=True)
         require_number("reference_area", self.reference_area, 1, 1e6)
         require_number("overrun", self.overrun, 0, 100)
+        require_number("widening", self.widening, 0, 10)
+        require_number("support", self.support, 0, 100)
+        require_number("lift", self.lift, 1, 2)
         require_number("depth", self.depth, 0.01, 1e4)
         require_number("same_angle", self.same_angle, 0, 179)
         for name in ("proposals", "patience", "retries", "most_rivals", "most_settled"):

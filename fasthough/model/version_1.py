@@ -19,6 +19,8 @@ _RULES = {
     "still_finding": -2.0,
     "patience": 10,
     "overrun": 0.0,
+    "lift": 1.0,
+    "widening": 1.0,
     "most_rivals": 10_000,
     "same_proposal": 0.65,
     "same_angle": 0.0,

@@ -56,7 +56,7 @@ FIELDS: dict[type, dict[str, Any]] = {
         float,
         "merging support worth_retrying sure retry_shift",
     )
-    | _all(float, "same_proposal same_angle same_object doubtful_iou doubt"),
+    | _all(float, "same_proposal same_angle same_object doubtful_iou doubt widening lift"),
     Codebook: _all(int, "bin_pixels blur_step")
     | _all(float, "contrast_floor min_strength radius falloff gamma reach")
     | _all(Array, "pattern projection offset words"),

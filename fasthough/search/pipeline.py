@@ -155,7 +155,8 @@ class Search(Checked):
     def budget(self, pyramid: Pyramid, owner: int = 0) -> int:
         """How many proposals of each of a class's components are verified at least."""
         area = self.region.worth(pyramid) if self.region else pyramid.width * pyramid.height
-        return self.model.rules.budget(area, self.sizes[owner][0], self._classes, self.effort)
+        effort = self.effort / len(self.model.classes[owner].components) ** 0.5
+        return self.model.rules.budget(area, self.sizes[owner][0], self._classes, effort)
 
     @cached_property
     def sizes(self) -> list[Sizes]:
@@ -199,7 +200,8 @@ class Search(Checked):
             (self.sizes[owner], depth if part.scout or self.mining else 0.0, self._is_wanted(owner))
             for owner, part in zip(parts.owners, parts.components, strict=True)
         ]
-        return Proposing(self.model, pyramid, wishes, self.region, self.workers)
+        lift = 1.0 if self.min_size else self.model.rules.lift
+        return Proposing(self.model, pyramid, wishes, lift, self.region, self.workers)
 
     def _rivals(
         self, pyramid: Pyramid, described: Sequence[Features], claims: Candidates

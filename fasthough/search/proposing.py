@@ -34,6 +34,7 @@ class Proposing:
         model: Model,
         pyramid: Pyramid,
         wishes: Sequence[tuple[Sizes, float, bool]],
+        lift: float,
         region: Region | None,
         workers: int,
     ) -> None:
@@ -56,7 +57,7 @@ class Proposing:
                 for (sizes, depth, is_wanted), target in zip(wishes, targets, strict=True)
             ]
         )
-        self.tiles = plan_tiles(pyramid, model.codebook, targets, levels)
+        self.tiles = plan_tiles(pyramid, model.codebook, targets, levels, lift)
         if region:
             cuts = (region.part_of(tile, radius, model.codebook.halo) for tile in self.tiles)
             self.tiles = [cut for cut in cuts if cut]

@@ -53,13 +53,19 @@ def _largest_object(pyramid: Pyramid) -> float:
 
 
 def plan_tiles(
-    pyramid: Pyramid, codebook: Codebook, targets: Sequence[Target], levels_per_octave: int
+    pyramid: Pyramid,
+    codebook: Codebook,
+    targets: Sequence[Target],
+    levels_per_octave: int,
+    lift: float = 1.0,
 ) -> list[Tile]:
-    """Every tile to search, finest first. The first lies half a level above the least size."""
+    """Every tile to search, finest first: half a level above the least size, times `lift`."""
     half_level = 2 ** (0.5 / levels_per_octave)
     ranges = [target.steps(pyramid) for target in targets]
     bands = {target.band(pyramid, levels_per_octave) for target in targets}
-    step = min(min(low * half_level, math.sqrt(low * max(low, high))) for low, high in ranges)
+    step = min(
+        min(low * half_level * lift, math.sqrt(low * max(low, high))) for low, high in ranges
+    )
     check_enlargement(pyramid, step / codebook.bin_pixels)
     overlap = max(target.radius for target in targets) + codebook.halo + 1
     coarsest = max(last for _, last in bands)

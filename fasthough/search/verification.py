@@ -43,7 +43,7 @@ class Verification(NamedTuple):
             rows = candidates.join(
                 [rows, self._second_tries(rows.compress(rows["part"] == part), part)]
             )
-        straighten(rows, self.parts.stands)
+        straighten(rows, self.parts.stands, self.rules.widening)
         return rows
 
     def first_looks(self, proposals: Candidates, budgets: Sequence[int]) -> Candidates:

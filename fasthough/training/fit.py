@@ -111,6 +111,26 @@ def _class_scenes(
     return real + stage_scenes(name, sample.crops, plan.sizes, free, rng)
 
 
+def _rules(recipe: Recipe) -> SearchRules:
+    rules = SearchRules(recipe.voting.levels_per_octave, recipe.voting.proposals)
+    if recipe.min_size or recipe.templates:  # then the range has no margin to spend
+        rules = replace(rules, lift=1.0)
+    if recipe.templates:
+        rules = replace(rules, same_proposal=Tracing.same_proposal, merging=0.0)
+    if recipe.examines:
+        return rules
+    # The paper's search: proposals in proportion to the area, and nothing after local search.
+    return replace(
+        rules,
+        lift=1.0,
+        area_power=1.0,
+        overrun=0.0,
+        most_rivals=MAX_CLASSES,
+        merging=0.0,
+        doubtful_iou=0.0,
+    )
+
+
 def _share(
     planners: Sequence[Planner],
     scenes: Sequence[Sequence[Scene]],
@@ -119,11 +139,7 @@ def _share(
     report: Progress,
 ) -> list[Shared]:
     """The codebook, and for each class its scenes' words, found once for all plans and rounds."""
-    rules = SearchRules(recipe.voting.levels_per_octave, recipe.voting.proposals)
-    if recipe.templates:
-        rules = replace(rules, same_proposal=Tracing.same_proposal, merging=0.0)
-    if not recipe.examines:  # with nothing to sift them, proposals must grow as the area does
-        rules = replace(rules, area_power=1.0, overrun=0.0, most_rivals=MAX_CLASSES, merging=0.0)
+    rules = _rules(recipe)
     if not recipe.method:
         return [Shared(None, [[] for _ in own], rules) for own in scenes]
     tasks = [
@@ -144,7 +160,7 @@ def _share(
 
     def describe(job: tuple[Scene, set[Target]], tick: Tick) -> list[Features]:
         pyramid = job[0].pyramid
-        tiles = plan_tiles(pyramid, codebook, [*job[1]], rules.levels_per_octave)
+        tiles = plan_tiles(pyramid, codebook, [*job[1]], rules.levels_per_octave, rules.lift)
         tick()
         return [codebook.features(pyramid, tile) for tile in tiles]
 

@@ -221,8 +221,11 @@ class Gaussians:
 class Verifying:
     """The second stage. A finer window and more examples are more accurate, and slower."""
 
-    cells, levels, cell_pixels, leeway, context = 10, 4, 5.0, 5.0, 0.13
-    local_leeway = 9.0  # where local search does all the moving
+    cells, levels, context = 10, 4, 0.13
+    # The pixels of a cell and of the leeway: usually, where local search does all the moving, and
+    # for objects that have no more pixels to show.
+    rendering, for_local_search, for_small = (5.0, 5.0), (5.0, 9.0), (4.0, 2.0)
+    small_size = 32
     contrast_floor = 6.0
     views, views_per_object = 250, 8
     jitter = Jitter(0.018, 0.035, 2.0)
@@ -263,12 +266,8 @@ class Scouting:
     steering = Steering(0.004, 0.5, 1.4, 1.8, 0.36, 40)
     vote_share = 0.6  # of its margin, for a typical object's lead in votes
     limit = 2.5  # deviations of the jitter that one correction can undo
-    # An upright class takes only the first: further looks bring its hypotheses too close together.
-    looks = (
-        (-1.1, 0.25),
-        (-0.9, 0.12),
-        (-0.8, 0.08),
-    )  # the score needed, and the share that goes on
+    # An upright class takes only the first: the second brings its hypotheses too close together.
+    looks = ((-1.1, 0.25), (-0.9, 0.14))  # the score needed, and the share that goes on
     likely = 0.2
     rounds, leniency = 2, 0.4  # of mining, and how much lower the floors lie for it
 

@@ -150,8 +150,10 @@ def _shape_window(objects: Views, aspect: float, examines: bool) -> PyramidHog:
     room = np.hstack([xyxy[:, :2], extents - xyxy[:, 2:]]) / np.tile(xyxy[:, 2:] - xyxy[:, :2], 2)
     context = float(np.clip(np.median(room), 0, Verifying.context))
     across, down = (max(round(Verifying.cells * aspect**power), 3) for power in (0.25, -0.25))
-    leeway = Verifying.leeway if examines else Verifying.local_leeway
-    shape = (across, down, Verifying.levels, context, Verifying.cell_pixels, leeway)
+    rendering = Verifying.rendering if examines else Verifying.for_local_search
+    if examines and np.median(candidates.sizes(objects.placements)) < Verifying.small_size:
+        rendering = Verifying.for_small
+    shape = (across, down, Verifying.levels, context, *rendering)
     return PyramidHog(*shape, channel_bank(), Verifying.contrast_floor)
 
 
