@@ -26,7 +26,7 @@ from fasthough.kernels.simd import (
     total,
     where,
 )
-from fasthough.kernels.warp import interpolate
+from fasthough.kernels.warp import interpolate, locate
 
 # The columns of an edge point. X and Y are from the template's centre, in its pixels. The normal
 # points to the brighter side, or to either where the background is unknown (TWO_SIDED). BALANCE is
@@ -92,7 +92,8 @@ def _read(
         dx, dy = own_x * xx + own_y * yx, own_x * xy + own_y * yy
         for k in range(reads):
             across, along = _PLACES[k][0] * span, _PLACES[k][1] * span
-            r, g, b = interpolate(image, x + dx * across - dy * along, y + dy * across + dx * along)
+            places = locate(image, x + dx * across - dy * along, y + dy * across + dx * along)
+            r, g, b = interpolate(image, places)
             shade = cast(r & 255, np.float32) * red + cast(g & 255, np.float32) * green
             store(shades, (group, k, 0), shade + cast(b & 255, np.float32) * blue)
     return int(total(outside))

@@ -23,7 +23,7 @@ from fasthough.kernels.simd import (
     total,
     where,
 )
-from fasthough.kernels.warp import ACROSS, DOWN, ORIGIN, interpolate_roughly
+from fasthough.kernels.warp import ACROSS, DOWN, ORIGIN, interpolate_roughly, keep, kept, locate
 
 ROWS = FLOATS // 2  # of cells, which are 2x2 pixels
 # A cell's channels: four orientations, lightness against the window's, and colour on the scales of
@@ -33,28 +33,30 @@ FLOOR, SHARE = 0, 1  # the columns of a scout's looks
 _INSIDE = 3  # in a column of pixels, this follows the three colours
 _LONGEST_STEP = 1.9  # pixels
 
-Room = tuple[Floats, Floats, Floats]  # for a frame, its pixels, and the cells
+Room = tuple[Floats, Ints, Floats, Floats]  # for a frame, its places, its pixels, and the cells
 
 
 @inner
-def _sample(octaves: Ints, frames: Floats, n: int, pixels: Floats) -> None:
+def _sample(octaves: Ints, frames: Floats, n: int, located: Ints, pixels: Floats) -> None:
     """Each column's lightness, two hues, and 1 where there is a gradient to measure."""
     across_x, across_y = frames[n, ACROSS], frames[n, ACROSS + 1]
     down_x, down_y = frames[n, DOWN], frames[n, DOWN + 1]
     step = np.sqrt(max(across_x**2 + across_y**2, down_x**2 + down_y**2))
     octave, shrink = octave_for(octaves, step, _LONGEST_STEP)
     image = unpack(octaves, octave, Octave).pixels
-    left = (ramp() + 0.5) * (down_x * shrink) + (frames[n, ORIGIN] * shrink - 0.5)
-    top = (ramp() + 0.5) * (down_y * shrink) + (frames[n, ORIGIN + 1] * shrink - 0.5)
+    x = (ramp() + 0.5) * (down_x * shrink) + ((frames[n, ORIGIN] + across_x / 2) * shrink - 0.5)
+    y = (ramp() + 0.5) * (down_y * shrink) + ((frames[n, ORIGIN + 1] + across_y / 2) * shrink - 0.5)
     for column in range(len(pixels)):
-        x, y = left + (column + 0.5) * across_x * shrink, top + (column + 0.5) * across_y * shrink
-        red, green, blue = interpolate_roughly(image, x, y)
-        store(pixels, (column, 0, 0), red + green + green + blue)
-        store(pixels, (column, 1, 0), red - green)
-        store(pixels, (column, 2, 0), blue + blue - red - green)
+        keep(located, column, locate(image, x, y))
         depth = minimum(minimum(x, image.shape[1] - 1 - x), minimum(y, len(image) - 1 - y))
         has_pair = minimum(depth + 0.5, FLOATS - 1.5 - ramp()) > 0
         store(pixels, (column, _INSIDE, 0), where(has_pair, spread(1, np.float32, FLOATS), 0))
+        x, y = x + across_x * shrink, y + across_y * shrink
+    for column in range(len(pixels)):
+        red, green, blue = interpolate_roughly(image, kept(located, column))
+        store(pixels, (column, 0, 0), red + green + green + blue)
+        store(pixels, (column, 1, 0), red - green)
+        store(pixels, (column, 2, 0), blue + blue - red - green)
 
 
 @inner
@@ -99,17 +101,23 @@ def _pool(pixels: Floats, contrast_floor: float, cells: Floats, n: int) -> None:
 @routine
 def _room(across: int, count: int) -> Room:
     pixels = zeros((2 * across + 1, _INSIDE + 1, FLOATS), np.float32)
-    return empty((1, 6), np.float64), pixels, empty((count, across, CHANNELS, ROWS), np.float32)
+    located = empty((len(pixels), 3, FLOATS), np.int32)
+    return (
+        empty((1, 6), np.float64),
+        located,
+        pixels,
+        empty((count, across, CHANNELS, ROWS), np.float32),
+    )
 
 
 @inner
 def _glance(
     canvas: Canvas, rows: Candidates, n: int, window: tuple[Box, float], room: Room, row: int
 ) -> None:
-    (box, contrast_floor), (frame, pixels, cells) = window, room
+    (box, contrast_floor), (frame, located, pixels, cells) = window, room
     fill_frame(rows, n, box, frame, 0)
     onto_octave(frame, canvas[1], frame)
-    _sample(canvas[0], frame, 0, pixels)
+    _sample(canvas[0], frame, 0, located, pixels)
     _pool(pixels, contrast_floor, cells, row)
 
 
@@ -125,7 +133,7 @@ def glance_cells(
     room = _room(across, len(rows))
     for n in range(len(rows)):
         _glance(canvas, rows, n, window, room, n)
-    return room[2]
+    return room[-1]
 
 
 @inner
@@ -146,7 +154,7 @@ def sift(
         How many pass, how many were likely objects at first sight, and the glances taken.
     """
     room, count, likely, glances = _room(scout.weights.shape[1], 1), len(rows), 0, 0
-    cells, scores, off = room[2], empty((count,), np.float64), empty((OUTPUTS,), np.float64)
+    cells, scores, off = room[-1], empty((count,), np.float64), empty((OUTPUTS,), np.float64)
     for look in range(len(scout.looks)):
         floor = scout.looks[look, FLOOR]
         for n in range(count):
@@ -158,11 +166,11 @@ def sift(
                     off[k] = _output(cells, scout, k)
                 steer(rows, n, off, scout.limits, sizes)
         needed = cutoff(scores, count, quota * scout.looks[look, SHARE], floor)
-        needed, glances, kept = min(needed, max(scout.likely, floor)), glances + count, 0
+        needed, glances, passed = min(needed, max(scout.likely, floor)), glances + count, 0
         for n in range(count):
             if scores[n] > needed:
                 rows[n]["scout"] = scores[n]
-                rows[kept] = rows[n]
-                kept += 1
-        count = kept
+                rows[passed] = rows[n]
+                passed += 1
+        count = passed
     return count, likely, glances
