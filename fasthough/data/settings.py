@@ -86,7 +86,7 @@ class VerifierSettings:
 
     plain: bool = False
     exact: bool = False
-    c: float = 5.0
+    c: float = 10.0
 
     def __post_init__(self) -> None:
         require_number("c", self.c, 1e-4, 1e4)

@@ -27,6 +27,7 @@ NUMBER, LEVEL, X, Y, STEP, WIDTH, HEIGHT, CORE = range(8)
 # peaks are wanted for each unit of a tile's area, or 0 for all.
 SMALLEST, LARGEST, FIRST_STEP, LAST_STEP, DEPTH = range(5)
 _DEEPER = 3.0  # how many times as many peaks a crowd gets
+_FEW = 200.0  # peaks; where the floor has left fewer, no smaller share of them goes on
 
 Known = tuple[Ints, Ints, Floats]  # a tile's points, words and weights
 
@@ -119,4 +120,5 @@ def scout_peaks(
     canvas: Canvas, rows: Candidates, proposers: Ints, number: int, sizes: Sizes
 ) -> int:
     """Move the peaks that one component's scout passes to the front, and count them."""
-    return sift(canvas, rows, unpack(proposers, number, Proposer).scout, sizes, float(len(rows)))[0]
+    quota = max(float(len(rows)), _FEW)
+    return sift(canvas, rows, unpack(proposers, number, Proposer).scout, sizes, quota)[0]

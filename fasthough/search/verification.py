@@ -34,16 +34,21 @@ class Verification(NamedTuple):
 
     def run(self, proposals: Candidates, budgets: Sequence[int]) -> Candidates:
         """The candidates that come of the proposals, which are by part and best first."""
-        rows = self.first_looks(proposals, budgets)
-        if self.parts.settles:
-            with stage("settle"):
-                rows, chosen = leaders(rows, self.parts, self.rules)
-                self._score(rows, chosen, self.rules.worth_settling)
+        rows = self.settled(proposals, budgets)
         for part in self.parts.templates:
             rows = candidates.join(
                 [rows, self._second_tries(rows.compress(rows["part"] == part), part)]
             )
         straighten(rows, self.parts.stands, self.rules.widening)
+        return rows
+
+    def settled(self, proposals: Candidates, budgets: Sequence[int]) -> Candidates:
+        """After a first look, and further ones at those that lead. They may still lean."""
+        rows = self.first_looks(proposals, budgets)
+        if self.parts.settles:
+            with stage("settle"):
+                rows, chosen = leaders(rows, self.parts, self.rules)
+                self._score(rows, chosen, self.rules.worth_settling)
         return rows
 
     def first_looks(self, proposals: Candidates, budgets: Sequence[int]) -> Candidates:

@@ -103,13 +103,13 @@ class _Searcher:
         return self._each_scene(lambda image, own: scouted(model, 0, image, own, sizes), peaks)
 
     def verified(self, component: Component, proposals: list[Candidates]) -> list[Candidates]:
-        """Each scene's candidates after a first look, without near repeats."""
+        """Each scene's candidates, without near repeats."""
         search = self._mining(component, Verifying.depth)
 
         def look(image: Pyramid, rows: Candidates) -> Candidates:
             rows = search.propose(image) if search.stride else rows
             if search.refine or not search.stride:
-                rows = search.verification(image).first_looks(rows, [search.budget(image)])
+                rows = search.verification(image).settled(rows, [search.budget(image)])
             return suppress(rows, "verifier", Verifying.same_negative)
 
         return self._each_scene(look, proposals)

@@ -221,7 +221,7 @@ class Gaussians:
 class Verifying:
     """The second stage. A finer window and more examples are more accurate, and slower."""
 
-    cells, levels, context = 10, 4, 0.13
+    cells, levels, context = 10, 4, 0.16
     # The pixels of a cell and of the leeway: usually, where local search does all the moving, and
     # for objects that have no more pixels to show.
     rendering, for_local_search, for_small = (5.0, 5.0), (5.0, 9.0), (4.0, 2.0)
@@ -238,7 +238,16 @@ class Verifying:
     # Each round of local search: its step, as a share of the side, and the score to go on.
     search_rounds = ((0.06, -1.4), (0.04, -0.9), (0.025, -0.6))
     scan_floor = -1.2
-    per_size, usual = 0.3, 0.25  # of the margin, for each unit of log size below this quantile
+    per_size, usual = 0.4, 0.25  # of the margin, for each unit of log size below this quantile
+
+
+class LookAlikes:
+    """Taking unlabelled objects for look-alikes would teach the verifier to miss them."""
+
+    least_odds, most_iou = -2.0, 0.1  # of a suspect, and its overlap with an object
+    least_share = 0.5  # suspects for each object; rarer ones hardly matter
+    views, views_each = 200, 16
+    least_auc = 0.85  # how well held-out ones must be told from the objects
 
 
 class Examining:

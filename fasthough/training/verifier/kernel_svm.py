@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.svm import SVC
 
-from fasthough.data.arrays import Floats, Mask, aligned
+from fasthough.data.arrays import Floats, Ints, Mask, aligned
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.intersection import KNOTS, gram_matrix
 from fasthough.verify.svm import ExactSvm
@@ -18,13 +18,25 @@ def intersection_gram(features: Floats, scales: Floats) -> Floats:
 
 
 def train_svm(
-    features: Floats, positive: Mask, scales: Floats, gram: Floats, c: float
+    features: Floats,
+    positive: Mask,
+    scales: Floats,
+    gram: Floats,
+    c: float,
+    used: Ints | None = None,
 ) -> tuple[ExactSvm, Floats]:
-    """The SVM, and its scores of the training examples."""
-    solved = SVC(kernel="precomputed", C=c, tol=1e-2, random_state=0).fit(gram, positive)
-    coefficients, bias = solved.dual_coef_[0], float(solved.intercept_[0])
-    svm = ExactSvm(features[solved.support_], coefficients, scales, bias)
-    return svm, coefficients @ gram[solved.support_] + bias
+    """The SVM of the examples that are `used`, by default all; and its scores of all."""
+    used = np.arange(len(features)) if used is None else used
+    solver = SVC(kernel="precomputed", C=c, tol=1e-2, random_state=0)
+    solved = solver.fit(gram[np.ix_(used, used)], positive[used])
+    coefficients, bias, support = (
+        solved.dual_coef_[0],
+        float(solved.intercept_[0]),
+        used[solved.support_],
+    )
+    return ExactSvm(features[support], coefficients, scales, bias), coefficients @ gram[
+        support
+    ] + bias
 
 
 def choose_knots(features: Floats) -> Floats:

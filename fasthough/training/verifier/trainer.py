@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from fasthough.data import candidates
-from fasthough.data.arrays import Candidates, Floats
+from fasthough.data.arrays import Candidates, Floats, Ints
 from fasthough.data.settings import VerifierSettings
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.runtime.checks import require
@@ -13,9 +13,10 @@ from fasthough.runtime.profiling import stage
 from fasthough.training.examples.disturbances import disturb
 from fasthough.training.examples.task import Task
 from fasthough.training.examples.views import Views
-from fasthough.training.tuning import Verifying
+from fasthough.training.tuning import LookAlikes, Verifying
 from fasthough.training.verifier.examiner import ExaminerTrainer
 from fasthough.training.verifier.kernel_svm import choose_knots, intersection_gram, train_svm
+from fasthough.training.verifier.look_alikes import differ, suspects
 from fasthough.verify.channels import HUES, LIGHTNESS, SIGNED, UNSIGNED, channel_bank
 from fasthough.verify.hog import PyramidHog
 from fasthough.verify.verifier import Verifier
@@ -37,7 +38,7 @@ class VerifierTrainer:
         each = min(max(Verifying.views // len(objects), 1), Verifying.views_per_object)
         count = len(objects) * each * (2 if plan.symmetries[1:] and len(objects) < 300 else 1)
         views = objects.repeated(count, plan.symmetries, rng)
-        jitter = Verifying.jitter._replace(turn=Verifying.jitter.turn * plan.leans)
+        self._jitter = jitter = Verifying.jitter._replace(turn=Verifying.jitter.turn * plan.leans)
         is_copy = np.diff(views.sources, prepend=-1) == 0
         self.features = self._describe(views.jittered(jitter, rng, is_copy * 1.0))
         self.folds, self.positives = views.folds, count
@@ -54,7 +55,7 @@ class VerifierTrainer:
     def train(
         self, search: Callable[[Verifier], list[Candidates]], shortlists: list[Candidates] | None
     ) -> Verifier:
-        """`search` gives each scene's verified candidates. A scout's `shortlists` save a round."""
+        """`search` gives each scene's verified candidates. `shortlists` are a scout's."""
         scenes = range(len(self.task.scenes))
         most = int(
             np.clip(Verifying.negatives_per_scene * len(scenes), *Verifying.negatives_per_round)
@@ -68,7 +69,7 @@ class VerifierTrainer:
         )
         if shortlists:
             self._add_negatives(shortlists, "scout", most)
-        for _ in range(Verifying.rounds - bool(shortlists)):
+        for _ in range(Verifying.rounds):
             verifier, scores = self._fit()
             kept = scores > min(
                 Verifying.easy, np.sort(scores[self.positives :])[-50:].min() - 1e-6
@@ -77,6 +78,7 @@ class VerifierTrainer:
             self.features, self.folds = self.features[kept], self.folds[kept]
             found = [rows.compress(rows["verifier"] > -1) for rows in search(verifier)]
             self._add_negatives(found, "verifier", most)
+            self._add_look_alikes(found)
         return self.fit()
 
     def fit(self, without_fold: int = -1) -> Verifier:
@@ -89,12 +91,11 @@ class VerifierTrainer:
         with stage("learn verifier"):
             if self._gram is None:
                 self._gram = intersection_gram(self.features, self.scales)
-            rows = np.flatnonzero(~held_out)
-            features, gram = self.features[rows], self._gram[np.ix_(rows, rows)]
+            used, positive = np.flatnonzero(~held_out), np.arange(len(held_out)) < self.positives
             svm, scores = train_svm(
-                features, rows < self.positives, self.scales, gram, self.settings.c
+                self.features, positive, self.scales, self._gram, self.settings.c, used
             )
-            table = svm.tabulate(choose_knots(features))
+            table = svm.tabulate(choose_knots(self.features[used[:: len(used) // 64 or 1]]))
         rounds = Verifying.search_rounds
         moves = np.array([[*(way * step), least] for step, least in rounds for way in _DIRECTIONS])
         exact = svm if self.settings.exact else None
@@ -109,6 +110,22 @@ class VerifierTrainer:
         return disturb(
             views.features(hog, self.rng), places, LIGHTNESS, self.task.plan.turns_freely, self.rng
         )
+
+    def _add_look_alikes(self, per_scene: list[Candidates]) -> None:
+        found, objects = (
+            suspects(self.task, per_scene, self._jitter, self.rng),
+            slice(self.positives),
+        )
+        views = self.task.negatives(
+            found, "verifier", Verifying.negative_iou, LookAlikes.views, self.rng
+        )
+        features = self._describe(views)
+        both = (
+            np.vstack([self.features[objects], features]),
+            np.append(self.folds[objects], views.folds),
+        )
+        if len(views) and differ(*both, self.positives, self.scales, self.settings.c):
+            self._add(features, views.folds)
 
     def _random_boxes(self, scene: int) -> Candidates:
         """Anywhere in the scene, with random scores."""
@@ -130,12 +147,14 @@ class VerifierTrainer:
     def _add_negatives(self, per_scene: list[Candidates], score: str, most: int) -> None:
         """Add the best scoring of each scene's candidates that are not objects."""
         views = self.task.negatives(per_scene, score, Verifying.negative_iou, most, self.rng)
-        features = self._describe(views)
+        self._add(self._describe(views), views.folds)
+
+    def _add(self, features: Floats, folds: Ints) -> None:
         self.features = np.concatenate([self.features, features])
-        self.folds = np.concatenate([self.folds, views.folds])
+        self.folds = np.concatenate([self.folds, folds])
         self._gram: Floats | None = None
         if self._examiners:
-            self._examiners.add_negatives(features[:, self._finest], views.folds)
+            self._examiners.add_negatives(features[:, self._finest], folds)
 
 
 def _shape_window(objects: Views, aspect: float, examines: bool) -> PyramidHog:
