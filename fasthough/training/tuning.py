@@ -101,7 +101,7 @@ class Tracing:
 class Disturbing:
     """Views in other light, or cut by a border. More hold up better, and trust colour less."""
 
-    relit_share, cut_share = 0.4, 0.12
+    relit_share, cut_share = 0.4, 0.1
     lightness, balance = (
         (0.35, 1.3),
         0.1,

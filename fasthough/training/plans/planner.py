@@ -114,8 +114,10 @@ class Planner:
         return -Planning.head_start if is_evident else usual
 
     def _aligned(self, plan: Plan) -> Plan:
-        if self.as_given or not (plan.either_way or plan.mirror):
+        if self.as_given:
             return plan
+        if not (plan.either_way or plan.mirror):
+            return self._with_symmetries(plan)
         placements, roundness, mirror_turn = self._align(plan)
         placed = plan.but(
             placements=placements,
@@ -147,7 +149,7 @@ class Planner:
 
     def _with_symmetries(self, plan: Plan) -> Plan:
         """Forms that look the same need no search of their own, and give more views."""
-        if not self.can_tell or not (plan.either_way or plan.mirror):
+        if not self.can_tell:
             return plan
         measured = self.aligner.asymmetries(plan.placements)
         same = [form for form, value in measured.items() if value < Planning.least_asymmetry]
