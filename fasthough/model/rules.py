@@ -46,7 +46,7 @@ class SearchRules:
     area_power: float = 0.6
     least_areas: float = 0.75
     least_share: float = 0.55
-    still_finding: float = -2.0
+    still_finding: float = -2.75
     depth: float = 1.0
     depth_power: float = 0.7
     crowded: float = 0.3

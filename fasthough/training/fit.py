@@ -123,6 +123,7 @@ def _rules(recipe: Recipe) -> SearchRules:
     return replace(
         rules,
         lift=1.0,
+        still_finding=-2.0,
         area_power=1.0,
         overrun=0.0,
         most_rivals=MAX_CLASSES,

@@ -138,6 +138,7 @@ class Planning:
     upright_degrees = 15.0  # within which two objects lie alike
     tilted_degrees = 5.0  # beyond which a labelled rectangle is turned on purpose
     quarter_share = 0.9  # of the likeness at any angle; if quarter turns give this, they will do
+    varied_likeness = 0.25  # objects less alike than this are a kind, not copies of one thing
     least_asymmetry = 0.05  # of the objects' likeness; with less, a turn or flip changes nothing
     # The held-out AP by which a costlier plan must win. Turning costs most.
     handicap, turning_handicap, mirror_handicap = 0.05, 0.12, 0.02
@@ -259,7 +260,7 @@ class Examining:
     sampled = 1200  # examples from which the projection is learned
     whitening, sharpness = 0.25, 0.2  # each axis is scaled by its energy to minus the first
     steering = Steering(0.006, 0.0, 2.0, 2.6, 0.15, 100)
-    share, floor, limit = 0.5, -0.9, 0.3
+    share, floor, limit = 0.55, -0.9, 0.3
     steps, looks, settled = 2, 3, 0.015
     probing = (0.06, 0.2, 0.8, 0.4)  # see `kernels.examine`
 
