@@ -94,6 +94,10 @@ class SearchRules:
         ):
             require_number(name, getattr(self, name), 0, 1)
 
+    def lifted(self, is_given: bool, turns: bool) -> float:
+        """A least size that was given has no margin; but an upright class votes for two sizes."""
+        return self.lift ** (0.5 * (not turns) if is_given else 1.0)
+
     def budget(self, image_area: float, min_size: float, classes: int, effort: float) -> int:
         """How many proposals are verified at first: more in a large image, fewer among classes."""
         areas = max(image_area / min_size**2 / self.reference_area, self.least_areas)

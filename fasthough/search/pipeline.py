@@ -200,7 +200,7 @@ class Search(Checked):
             (self.sizes[owner], depth if part.scout or self.mining else 0.0, self._is_wanted(owner))
             for owner, part in zip(parts.owners, parts.components, strict=True)
         ]
-        lift = 1.0 if self.min_size else self.model.rules.lift
+        lift = self.model.rules.lifted(bool(self.min_size), self.model.turns)
         return Proposing(self.model, pyramid, wishes, lift, self.region, self.workers)
 
     def _rivals(

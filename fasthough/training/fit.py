@@ -113,10 +113,8 @@ def _class_scenes(
 
 def _rules(recipe: Recipe) -> SearchRules:
     rules = SearchRules(recipe.voting.levels_per_octave, recipe.voting.proposals)
-    if recipe.min_size or recipe.templates:  # then the range has no margin to spend
-        rules = replace(rules, lift=1.0)
     if recipe.templates:
-        rules = replace(rules, same_proposal=Tracing.same_proposal, merging=0.0)
+        rules = replace(rules, lift=1.0, same_proposal=Tracing.same_proposal, merging=0.0)
     if recipe.examines:
         return rules
     # The paper's search: proposals in proportion to the area, and nothing after local search.
@@ -159,9 +157,12 @@ def _share(
         for scene in task.scenes:
             wanted.setdefault(id(scene), (scene, set()))[1].update(targets)
 
+    turns = any(task.plan.either_way for own in tasks for task in own)
+    lift = rules.lifted(bool(recipe.min_size), turns)
+
     def describe(job: tuple[Scene, set[Target]], tick: Tick) -> list[Features]:
         pyramid = job[0].pyramid
-        tiles = plan_tiles(pyramid, codebook, [*job[1]], rules.levels_per_octave, rules.lift)
+        tiles = plan_tiles(pyramid, codebook, [*job[1]], rules.levels_per_octave, lift)
         tick()
         return [codebook.features(pyramid, tile) for tile in tiles]
 
