@@ -76,18 +76,19 @@ def steer(rows: Candidates, n: int, off: Floats, limits: Floats, sizes: Sizes) -
 
 
 @brief_kernel
-def straighten(rows: Candidates, stands: Mask, widening: float) -> None:
-    """Where a part stands at right angles, replace each leaning rectangle by the box around it.
+def straighten(rows: Candidates, stands: Mask, widening: float, most: float) -> None:
+    """Where a part stands upright, replace each leaning rectangle by the box around it.
 
     Args:
         widening: how much a lean widens it: 1 for an ellipse, about 2 for a rectangle.
+        most: each degree beyond this costs one in log odds.
     """
     for row in rows:
         if stands[row["part"]]:
-            square = 90 * np.floor(row["angle"] / 90 + 0.5)
-            lean = np.radians(row["angle"] - square)
+            lean = np.radians(row["angle"])
             along, against = np.cos(lean), widening * np.sin(lean)
             width, height = row["width"], row["height"]
             row["width"] = np.sqrt((width * along) ** 2 + (height * against) ** 2)
             row["height"] = np.sqrt((height * along) ** 2 + (width * against) ** 2)
-            row["angle"] = square
+            row["log_odds"] -= max(abs(row["angle"]) - most, 0.0)
+            row["angle"] = 0.0

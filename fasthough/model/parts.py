@@ -33,7 +33,8 @@ class Parts:
 
     Attributes:
         owners, numbers: each one's class, and its number among that class's components.
-        stands: whether it is searched for only at right angles, though an object may lean.
+        stands: whether it is searched for only upright, though an object may lean.
+        ranged: the parts that turn within a range of angles.
         templates, mixed: the parts with a template, and those with mixtures.
         radius: the most bins that a vote reaches.
         settles: whether any examiner takes further looks.
@@ -48,8 +49,9 @@ class Parts:
         self.owners = [owner for owner, kind in enumerate(classes) for _ in kind.components]
         self.numbers = [number for kind in classes for number in range(len(kind.components))]
         self.stands = np.array(
-            [not (part.orientations.between or part.template) for part in self.components]
+            [not (part.orientations.turns or part.template) for part in self.components]
         )
+        self.ranged = [n for n, part in enumerate(self.components) if part.orientations.is_ranged]
         self.templates = [n for n, part in enumerate(self.components) if part.template]
         self.mixed = [n for n, part in enumerate(self.components) if part.mixtures]
         self.radius = max(max(part.votes.radius) if part.votes else 0 for part in self.components)

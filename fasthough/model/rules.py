@@ -36,7 +36,8 @@ class SearchRules:
         doubtful_iou, doubt: up to this IoU, a box that its class's limits suppress stays, with log
             odds below minus `doubt`: it may be an object behind another, or the whole of a part.
         merging, support: with `sure`, how the boxes that are dropped count; see `kernels.merge`.
-        widening: see `kernels.patches.straighten`.
+        widening, most_lean: see `kernels.patches.straighten`. A range of angles is overstepped by
+            half as much.
     """
 
     levels_per_octave: int = 2
@@ -68,6 +69,7 @@ class SearchRules:
     merging: float = 0.5
     support: float = 0.6
     widening: float = 1.8
+    most_lean: float = 20.0
 
     def __post_init__(self) -> None:
         require_number("levels_per_octave", self.levels_per_octave, 1, 16, whole=True)

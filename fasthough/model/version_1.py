@@ -21,6 +21,7 @@ _RULES = {
     "overrun": 0.0,
     "lift": 1.0,
     "widening": 1.0,
+    "most_lean": 0.0,
     "most_rivals": 10_000,
     "same_proposal": 0.65,
     "same_angle": 0.0,

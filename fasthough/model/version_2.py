@@ -56,7 +56,8 @@ FIELDS: dict[type, dict[str, Any]] = {
         float,
         "merging support worth_retrying sure retry_shift",
     )
-    | _all(float, "same_proposal same_angle same_object doubtful_iou doubt widening lift"),
+    | _all(float, "same_proposal same_angle same_object doubtful_iou doubt widening lift")
+    | _all(float, "most_lean"),
     Codebook: _all(int, "bin_pixels blur_step")
     | _all(float, "contrast_floor min_strength radius falloff gamma reach")
     | _all(Array, "pattern projection offset words"),

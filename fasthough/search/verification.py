@@ -39,7 +39,13 @@ class Verification(NamedTuple):
             rows = candidates.join(
                 [rows, self._second_tries(rows.compress(rows["part"] == part), part)]
             )
-        straighten(rows, self.parts.stands, self.rules.widening)
+        for part in self.parts.ranged:  # corrections add up, and may leave the range of angles
+            own, turns = rows["part"] == part, self.parts.components[part].orientations
+            beyond = (
+                turns.apart(rows["angle"][own], rows["mirrored"][own]).min(axis=1) - turns.step / 2
+            )
+            rows["log_odds"][own] -= np.maximum(beyond - self.rules.most_lean / 2, 0)
+        straighten(rows, self.parts.stands, self.rules.widening, self.rules.most_lean)
         return rows
 
     def settled(self, proposals: Candidates, budgets: Sequence[int]) -> Candidates:

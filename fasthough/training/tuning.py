@@ -20,15 +20,16 @@ class Steering(NamedTuple):
     Attributes:
         ridge, clutter: what is added to the views' covariance: a constant, and a share of the
             negatives'. With less, the regression learns the training objects by heart.
-        gain, turn_gain: make up for how they shrink the shifts and stretches, and the turn.
+        undone, most_gain: they shrink the corrections, which are scaled until they undo this share
+            of the views' errors, but by no more than that. Beyond 1, boxes swing.
         near: the most that a view is off, in all, which still counts as the object.
         cost: of the SVM.
     """
 
     ridge: float
     clutter: float
-    gain: float
-    turn_gain: float
+    undone: float
+    most_gain: float
     near: float
     cost: float
 
@@ -205,7 +206,7 @@ class Votes:
     least_gap = 0.5  # of the typical object's votes
     # How far the floor lies below each, in gaps: new objects get fewer votes than those learned.
     below_clutter, below_weakest = 0.45, 0.8
-    share = 0.25  # of the verifier's margin, for a typical object's lead in votes
+    share = 0.33  # of the verifier's margin, for a typical object's lead in votes
     qp_tolerance = 1e-2
 
 
@@ -259,7 +260,7 @@ class Examining:
     landmarks, per_object = (384, 640), 4
     sampled = 1200  # examples from which the projection is learned
     whitening, sharpness = 0.25, 0.2  # each axis is scaled by its energy to minus the first
-    steering = Steering(0.006, 0.0, 2.0, 2.6, 0.15, 100)
+    steering = Steering(0.006, 0.0, 0.8, 2.6, 0.15, 100)
     share, floor, limit = 0.55, -0.9, 0.3
     steps, looks, settled = 2, 3, 0.015
     probing = (0.06, 0.2, 0.8, 0.4)  # see `kernels.examine`
@@ -273,11 +274,11 @@ class Scouting:
     views, negatives, negative_iou = 1000, 1500, 0.35
     jitter = Jitter(0.08, 0.11, 7.0)  # wider catches worse proposals, and places all less well
     channel_weights = (1, 1, 1, 1, 0.3, 1, 4, 6)
-    steering = Steering(0.004, 0.5, 1.4, 1.8, 0.36, 40)
+    steering = Steering(0.004, 0.5, 0.9, 1.8, 0.36, 40)
     vote_share = 0.6  # of its margin, for a typical object's lead in votes
     limit = 2.5  # deviations of the jitter that one correction can undo
-    # An upright class takes only the first: the second brings its hypotheses too close together.
-    looks = ((-1.1, 0.25), (-0.9, 0.14))  # the score needed, and the share that goes on
+    looks = ((-1.1, 0.25), (-0.9, 0.14))  # the score needed after each, and the share that goes on
+    upright_looks = ((-0.7, 0.25),)  # a second would bring an object's proposals too close together
     likely = 0.2
     rounds, leniency = 2, 0.4  # of mining, and how much lower the floors lie for it
 

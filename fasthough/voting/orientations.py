@@ -57,6 +57,10 @@ class Orientations:
     def turns(self) -> bool:
         return self.count > 1 or self.between
 
+    @property
+    def is_ranged(self) -> bool:
+        return self.between and self.count * self.step < self.period - 1e-3
+
     @cached_property
     def angles(self) -> Floats:
         """(orientations,) in degrees. Those along one axis are neighbours, as they vote alike."""
@@ -82,8 +86,7 @@ class Orientations:
     def __str__(self) -> str:
         if not self.between:
             return "quarter turns" if self.turns else "upright"
-        span = self.count * self.step
-        return "any angle" if span > self.period - 1e-3 else f"within {span / 2:.0f} degrees"
+        return f"within {self.count * self.step / 2:.0f} degrees" if self.is_ranged else "any angle"
 
 
 UPRIGHT = Orientations()

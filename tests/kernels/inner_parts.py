@@ -26,8 +26,8 @@ def interpolate_roughly(image, x, y):
     """(3, n) for float32 positions; n is a multiple of `FLOATS`."""
     colours = empty((3, len(x)), np.int32)
     for n in range(0, len(x), FLOATS):
-        places = load(x, (n,), FLOATS), load(y, (n,), FLOATS)
-        red, green, blue = warp.interpolate_roughly(image, places[0], places[1])
+        places = warp.locate(image, load(x, (n,), FLOATS), load(y, (n,), FLOATS))
+        red, green, blue = warp.interpolate_roughly(image, places)
         store(colours, (0, n), red)
         store(colours, (1, n), green)
         store(colours, (2, n), blue)

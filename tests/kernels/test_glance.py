@@ -80,4 +80,4 @@ def test_sifting_corrects_and_keeps_the_best_of_each_look(rng, count, sizes, sif
     assert found == (len(expected), *counts)
     assert_same_rows(moved[: found[0]], expected, 0.02)
     assert count < 60 or sifting == "none" or 0 < len(expected) < count
-    assert_same_rows(scouted(model, 0, pyramid, rows, sizes), sifted(count or 1)[0], 0.02)
+    assert_same_rows(scouted(model, 0, pyramid, rows, sizes), sifted(200)[0], 0.02)

@@ -34,15 +34,14 @@ def test_corrections_are_made_as_the_patch_sees_them(rng, count):
         assert heading == pytest.approx(axes @ naive.as_xy(np.exp(1j * np.radians(turn))))
 
 
-def test_a_standing_part_gets_the_box_around_its_leaning_rectangle(rng, count):
+def test_a_leaning_rectangle_of_an_upright_part_becomes_the_box_around_it(rng, count):
     rows = naive.random_rows(rng, count)
-    rows["part"], rows["angle"][::4] = rng.integers(2, size=count), 90
-    expected, stands = rows.copy(), rows["part"] == 1
-    square = 90 * np.rint(rows["angle"] / 90)
-    lean = np.radians(rows["angle"] - square)
+    rows["part"], rows["angle"] = rng.integers(2, size=count), rng.normal(0, 20, count)
+    expected, stands, lean = rows.copy(), rows["part"] == 1, np.radians(rows["angle"])
     for side, other in [("width", "height"), ("height", "width")]:
         around = np.hypot(rows[side] * np.cos(lean), 1.5 * rows[other] * np.sin(lean))
         expected[side][stands] = around[stands]
-    expected["angle"][stands] = square[stands]
-    straighten(rows, np.array([False, True]))
+    expected["log_odds"] -= stands * (abs(rows["angle"]) - 20).clip(0)
+    expected["angle"][stands] = 0
+    straighten(rows, np.array([False, True]), 1.5, 20.0)
     naive.assert_same_rows(rows, expected)

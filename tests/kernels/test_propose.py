@@ -65,7 +65,7 @@ def in_steps(model, pyramid, features, part, counts):
 def test_one_call_gives_what_the_steps_give(rng, monkeypatch, model, shape):
     monkeypatch.setattr(pyramids, "TILE_PIXELS", 64)
     pyramid, counts, expected = Pyramid(rng.integers(0, 256, shape, np.uint8)), Counter(), []
-    work = Proposing(model, pyramid, WISHES, None, 1)
+    work = Proposing(model, pyramid, WISHES, 1.0, None, 1)
     described = [model.codebook.features(pyramid, tile) for tile in work.tiles]
     for number, features in enumerate(described):
         for part in work.served(features.tile):

@@ -55,7 +55,7 @@ class ScoutTrainer:
             offsets,
             per_vote,
             Scouting.limit * deviations(self._jitter),
-            np.array(Scouting.looks[: None if self.task.plan.either_way else 1]),
+            np.array(Scouting.looks if self.task.plan.either_way else Scouting.upright_looks),
             Scouting.likely,
         )
 

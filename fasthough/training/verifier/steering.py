@@ -33,7 +33,8 @@ def fit_outputs(
     both = np.vstack([objects, negatives])
     positive = np.arange(len(both)) < len(objects)
     direction, bias = squared_hinge(both.__matmul__, both.__rmatmul__, positive, rules.cost)
-    gains = np.append([rules.gain] * TURN, rules.turn_gain) / len(views)
+    undone = (views @ regression * off).sum(axis=0) / ((off**2).sum(axis=0) + 1e-12)
+    gains = np.minimum(rules.undone / (undone + 1e-12), rules.most_gain / len(views))
     weights = np.vstack([(regression * gains).T, direction])
     return weights, np.append(np.zeros(TURN + 1), bias) - weights @ mean
 
