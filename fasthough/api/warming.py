@@ -50,18 +50,20 @@ def _random_codebook(rng: np.random.Generator) -> Codebook:
 def _random_verifier(rng: np.random.Generator) -> Verifier:
     hog = PyramidHog(8, 8, 4, 0.1, 6.0, 8.0, channel_bank(), 1.0)
     slopes = rng.random((len(hog.cells), KNOTS, CHANNELS))
-    machine = map(rng.random, [AXES, (1, AXES, AXES), (1, OUTPUTS, AXES), OUTPUTS])
     examiner = Examiner(
-        np.ones((64, CHANNELS // 2, AXES, 2), int),
-        1.0,
-        *machine,
-        np.zeros(SCORE),
-        0.5,
-        0.0,
-        1,
-        1,
-        0.0,
-        np.full(4, 0.1),
+        projection=np.ones((64, CHANNELS // 2, AXES, 2), int),
+        unit=1.0,
+        origin=np.zeros(AXES),
+        landmarks=np.zeros((1, AXES, AXES)),
+        weights=np.zeros((1, OUTPUTS, AXES)),
+        offsets=np.zeros(OUTPUTS),
+        limits=np.zeros(SCORE),
+        share=0.5,
+        floor=0.0,
+        steps=1,
+        looks=1,
+        settled=0.0,
+        probing=np.full(4, 0.1),
     )
     return Verifier(
         hog, TableSvm(slopes[0], slopes, 0.0), 1.0, np.zeros((1, 5)), 0.0, None, examiner

@@ -50,7 +50,7 @@ class Laps:
         self._log = _NOT_PROFILING
         if is_profiling():  # the first row holds the clock's address, and the last row used
             self._log = np.zeros((most + 2, 4), np.int64)
-            self._log[0, 0] = ctypes.cast(ctypes.pythonapi[_CLOCK], ctypes.c_void_p).value
+            self._log[0, 0] = ctypes.cast(ctypes.pythonapi[_CLOCK], ctypes.c_void_p).value or 0
 
     def __enter__(self) -> Ints:
         return self._log

@@ -79,8 +79,8 @@ def unpack(_: Any, table: Any, row: Any, layout: Any) -> Any:
         words = (builder.load(builder.gep(start, [width.type(i)])) for i in range(2**16))
 
         def read(kind: Any) -> ir.Value:
-            if isinstance(kind, types.BaseTuple):
-                return context.make_tuple(builder, kind, [read(member) for member in kind])
+            if hasattr(kind, "types"):  # a tuple
+                return context.make_tuple(builder, kind, [read(member) for member in kind.types])
             if isinstance(kind, types.Array):
                 address = builder.inttoptr(next(words), cgutils.voidptr_t)
                 extents = [next(words) for _ in range(kind.ndim)]

@@ -19,7 +19,8 @@ from numba.extending import lower_builtin, models, register_model
 FLOATS = 16  # lanes of float32 in a cache line
 SHORTS = 32  # lanes of int16
 # The processor's features are part of the key of a cached kernel.
-REGISTER_FLOATS = 16 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 8
+_FEATURES = vars(config)["CPU_FEATURES"] or get_host_cpu_features()
+REGISTER_FLOATS = 16 if "+avx512f" in _FEATURES else 8
 
 Operation = Callable[..., ir.Value]
 intrinsic: Any = extending.intrinsic  # its own annotations count the typing context as an argument

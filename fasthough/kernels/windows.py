@@ -80,7 +80,7 @@ def window_score(
     integrals: Floats, n: int, box: Box, grid: Grid, table: Table, room: Room
 ) -> float:
     """The verifier's score of a box in histogram n. Its features are left in `room[0]`."""
-    _pool(integrals, n, box, grid, room, room[0], np.int64(0))
+    _pool(integrals, n, box, grid, room, room[0], 0)
     return table_score(room[0], 0, table[0], table[1]) + table[2]
 
 
@@ -162,5 +162,5 @@ def scan(integrals: Floats, boxes: Floats, grid: Grid, table: Table) -> Floats:
     scores, room = empty((len(boxes),), np.float64), window_room(integrals, grid)
     for n in range(len(boxes)):
         box = (boxes[n, 0], boxes[n, 1], boxes[n, 2], boxes[n, 3])
-        scores[n] = window_score(integrals, np.int64(0), box, grid, table, room)
+        scores[n] = window_score(integrals, 0, box, grid, table, room)
     return scores

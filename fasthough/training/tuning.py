@@ -256,14 +256,14 @@ class Examining:
     """The second opinion. More landmarks and looks are more accurate and steadier, and slower."""
 
     views, views_per_object = (1200, 3000), 12
-    jitter = Jitter(0.045, 0.07, 4.0)
+    jitter = Jitter(0.033, 0.055, 3.0)
     landmarks, per_object = (384, 640), 4
     sampled = 1200  # examples from which the projection is learned
     whitening, sharpness = 0.25, 0.2  # each axis is scaled by its energy to minus the first
-    steering = Steering(0.006, 0.0, 0.8, 2.6, 0.15, 100)
+    steering = Steering(0.004, 0.0, 0.7, 3.0, 0.13, 100)
     share, floor, limit = 0.55, -0.9, 0.3
     steps, looks, settled = 2, 3, 0.015
-    probing = (0.06, 0.2, 0.8, 0.4)  # see `kernels.examine`
+    probing = (0.05, 0.15, 0.7, 0.55)  # see `kernels.examine`
 
 
 class Scouting:

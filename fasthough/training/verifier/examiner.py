@@ -39,13 +39,14 @@ class ExaminerTrainer:
             int(np.clip(Examining.per_object * len(objects), *Examining.landmarks)) // AXES
         )
         self._roots, self._folds = [_roots(describe(views))], views.folds
+        self._inputs: Floats | None = None
 
     def add_negatives(self, finest: Floats, folds: Ints) -> None:
         """Each call finds the projection and the landmarks anew, which all folds then share."""
         with stage("learn examiner"):
             self._roots.append(_roots(finest))
             self._folds = np.append(self._folds, folds)
-            self._inputs: Floats | None = None
+            self._inputs = None
 
     def fit(self, without_fold: int = -1) -> Examiner:
         with stage("learn examiner"):

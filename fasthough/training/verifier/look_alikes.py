@@ -37,4 +37,4 @@ def differ(features: Floats, folds: Ints, objects: int, scales: Floats, c: float
         if len({*positive[used]}) == len({*positive[out]}) == 2:
             scores = train_svm(features, positive, scales, gram, c, used)[1]
             wins.append(np.mean(scores[out & positive, None] > scores[out & ~positive]))
-    return bool(wins) and np.mean(wins) >= LookAlikes.least_auc
+    return bool(wins and np.mean(wins) >= LookAlikes.least_auc)

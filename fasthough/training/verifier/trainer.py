@@ -45,6 +45,7 @@ class VerifierTrainer:
         scales = self.hog.level_weights[:, None] * _channel_weights(settings.plain)
         # With objects of unit mass, C means the same on all data.
         self.scales = scales / ((self.features * scales).sum() / self.positives + 1e-9)
+        self._gram: Floats | None = None
         self._finest = slice(self.hog.across * self.hog.down)
         self._examiners = None
         if plan.recipe.examines:
@@ -152,7 +153,7 @@ class VerifierTrainer:
     def _add(self, features: Floats, folds: Ints) -> None:
         self.features = np.concatenate([self.features, features])
         self.folds = np.concatenate([self.folds, folds])
-        self._gram: Floats | None = None
+        self._gram = None
         if self._examiners:
             self._examiners.add_negatives(features[:, self._finest], folds)
 
