@@ -140,6 +140,7 @@ class Planning:
     tilted_degrees = 5.0  # beyond which a labelled rectangle is turned on purpose
     quarter_share = 0.9  # of the likeness at any angle; if quarter turns give this, they will do
     varied_likeness = 0.25  # objects less alike than this are a kind, not copies of one thing
+    shapeless_likeness = 0.07
     least_asymmetry = 0.05  # of the objects' likeness; with less, a turn or flip changes nothing
     # The held-out AP by which a costlier plan must win. Turning costs most.
     handicap, turning_handicap, mirror_handicap = 0.05, 0.12, 0.02
@@ -223,7 +224,7 @@ class Gaussians:
 class Verifying:
     """The second stage. A finer window and more examples are more accurate, and slower."""
 
-    cells, levels, context = 10, 4, 0.16
+    cells, levels, context, shapeless_context = 10, 4, 0.12, 0.22
     # The pixels of a cell and of the leeway: usually, where local search does all the moving, and
     # for objects that have no more pixels to show.
     rendering, for_local_search, for_small = (5.0, 5.0), (5.0, 9.0), (4.0, 2.0)
@@ -270,7 +271,7 @@ class Scouting:
     """The quick look between the stages. A deeper one finds more objects that get few votes."""
 
     cells, across = 8, (4, 24)  # across a square object; the least and the most
-    context, contrast_floor = 1.15, 12.0  # the first as a multiple of the verifier's
+    context, contrast_floor = 1.4, 12.0  # the first as a multiple of the verifier's
     views, negatives, negative_iou = 1000, 1500, 0.35
     jitter = Jitter(0.08, 0.11, 7.0)  # wider catches worse proposals, and places all less well
     channel_weights = (1, 1, 1, 1, 0.3, 1, 4, 6)

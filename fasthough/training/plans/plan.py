@@ -34,6 +34,7 @@ class Plan:
         symmetries: the turns and flips that leave an object looking the same.
         roundness, mirror_turn: see `Component`.
         is_guessed: whether the angles were worked out from upright boxes.
+        is_shapeless: whether the objects have so little in common that their surroundings say much.
         handicap: the held-out AP by which it must beat a plainer plan.
     """
 
@@ -50,6 +51,7 @@ class Plan:
     roundness: float = 0.0
     mirror_turn: float = 0.0
     is_guessed: bool = False
+    is_shapeless: bool = False
     handicap: float = 0.0
 
     def but(self, **changes: object) -> Self:

@@ -117,12 +117,10 @@ class Planner:
         if self.as_given:
             return plan
         if not (plan.either_way or plan.mirror):
+            likeness = self.aligner.sketch(0, 0, False).likeness if self.can_tell else 1.0
+            plan = plan.but(is_shapeless=likeness < Planning.shapeless_likeness)
             # Mirror images add variety. In a rigid class they would only blur its details.
-            is_varied = (
-                self.can_tell
-                and self.aligner.sketch(0, 0, False).likeness < Planning.varied_likeness
-            )
-            return self._with_symmetries(plan) if is_varied else plan
+            return self._with_symmetries(plan) if likeness < Planning.varied_likeness else plan
         placements, roundness, mirror_turn = self._align(plan)
         placed = plan.but(
             placements=placements,

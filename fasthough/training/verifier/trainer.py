@@ -13,6 +13,7 @@ from fasthough.runtime.profiling import stage
 from fasthough.training.examples.disturbances import disturb
 from fasthough.training.examples.task import Task
 from fasthough.training.examples.views import Views
+from fasthough.training.plans.plan import Plan
 from fasthough.training.tuning import LookAlikes, Verifying
 from fasthough.training.verifier.examiner import ExaminerTrainer
 from fasthough.training.verifier.kernel_svm import choose_knots, intersection_gram, train_svm
@@ -34,7 +35,7 @@ class VerifierTrainer:
         self.task, self.settings, self.rng, plan = task, settings, rng, task.plan
         aspects = objects.placements["width"] / objects.placements["height"]
         self.aspect = float(np.quantile(aspects, 0.5, method="nearest"))
-        self.hog = _shape_window(objects, self.aspect, plan.recipe.examines)
+        self.hog = _shape_window(objects, self.aspect, plan)
         each = min(max(Verifying.views // len(objects), 1), Verifying.views_per_object)
         count = len(objects) * each * (2 if plan.symmetries[1:] and len(objects) < 300 else 1)
         views = objects.repeated(count, plan.symmetries, rng)
@@ -158,7 +159,7 @@ class VerifierTrainer:
             self._examiners.add_negatives(features[:, self._finest], folds)
 
 
-def _shape_window(objects: Views, aspect: float, examines: bool) -> PyramidHog:
+def _shape_window(objects: Views, aspect: float, plan: Plan) -> PyramidHog:
     """A grid halfway to the objects' shape, with no more context than the images can show.
 
     Context that lay outside most training images would teach the verifier to look for a border.
@@ -168,7 +169,9 @@ def _shape_window(objects: Views, aspect: float, examines: bool) -> PyramidHog:
         [(objects.pyramids[n].width, objects.pyramids[n].height) for n in objects.sources]
     )
     room = np.hstack([xyxy[:, :2], extents - xyxy[:, 2:]]) / np.tile(xyxy[:, 2:] - xyxy[:, :2], 2)
-    context = float(np.clip(np.median(room), 0, Verifying.context))
+    examines = plan.recipe.examines
+    most = Verifying.shapeless_context if plan.is_shapeless and examines else Verifying.context
+    context = float(np.clip(np.median(room), 0, most))
     across, down = (max(round(Verifying.cells * aspect**power), 3) for power in (0.25, -0.25))
     rendering = Verifying.rendering if examines else Verifying.for_local_search
     if examines and np.median(candidates.sizes(objects.placements)) < Verifying.small_size:
