@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from bench import trials
 from bench.datasets import FIELD, ORIENTED, Benchmark, load, outlines
 from bench.report import Options, main, milliseconds, percent, ratio, table
+from bench.reproduction import dlib_outcome
 from bench.subjects import time_per_image
 from bench.trials import Design
 from fasthough import Detections, Detector
@@ -34,8 +34,40 @@ def jobs(options: Options) -> Iterator[str]:
         fits = [outcome.summary for outcome in outcomes if outcome.summary]
         seconds = fmean(fit.seconds for fit in fits)
         times = [f"{seconds:.1f}", f"{fmean(map(trials.milliseconds, outcomes)):.1f}"]
-        rows.append([name, percent(*map(trials.ap, outcomes)), _choices(fits), *times])
-    yield table(["job", "AP", "chosen", "s to fit", "ms an image"], rows)
+        f1 = (fmean(o.default_f1 for o in outcomes), fmean(map(trials.best_f1, outcomes)))
+        rows.append(
+            [name, percent(*map(trials.ap, outcomes)), *map(percent, f1), _choices(fits), *times]
+        )
+    yield table(
+        ["job", "AP", "F1 by default", "best F1", "chosen", "s to fit", "ms an image"], rows
+    )
+
+
+def counts(options: Options) -> Iterator[str]:
+    """Counting pills
+
+    Test images whose count is exact, at the default threshold.
+    """
+    for benchmark in map(load, options.among(["pills"])):
+        exact = []
+        for seed in range(options.seeds):
+            detector = Design().fit(benchmark.name, seed)
+            pairs = zip(benchmark.test_images, benchmark.test, strict=True)
+            exact.append(sum(len(detector.detect(image)) == len(own.xyxy) for image, own in pairs))
+        yield table(
+            ["images", "exact, by seed"], [[len(benchmark.test), ", ".join(map(str, exact))]]
+        )
+
+
+def dlib(options: Options) -> Iterator[str]:
+    """dlib on the upright jobs of one class
+
+    The better of two settings, chosen on the test part. It has no notion of an angle.
+    """
+    names = options.among(["planes", "pills", "raccoons", "pedestrians"])
+    yield table(
+        ["job", "dlib's AP"], ([name, percent(trials.ap(dlib_outcome(name)))] for name in names)
+    )
 
 
 def angles(options: Options) -> Iterator[str]:
@@ -73,10 +105,9 @@ def circle(options: Options) -> Iterator[str]:
 def weights(options: Options) -> Iterator[str]:
     """Max-margin weights against uniform ones
 
-    Mean AP, with the verifier and by the votes alone.
+    Mean AP, with the verifier.
     """
-    names, pair = options.among(FIELD), (Design("m2ht"), Design("uniform"))
-    designs = [replace(design, verify=verify) for verify in (True, False) for design in pair]
+    names, designs = options.among(FIELD), (Design("m2ht"), Design("uniform"))
     trials.run_together(designs, names, options)
     rows = (
         [
@@ -85,7 +116,7 @@ def weights(options: Options) -> Iterator[str]:
         ]
         for name in names
     )
-    yield table(["job", "m2ht", "uniform", "m2ht, votes alone", "uniform, votes alone"], rows)
+    yield table(["job", "m2ht", "uniform"], rows)
 
 
 def angle_errors(benchmark: Benchmark, found: list[Detections]) -> Floats:
@@ -112,7 +143,7 @@ def _choices(fits: list[Summary]) -> str:
     return "; ".join(f"{choice} ({count})" for choice, count in counts.most_common())
 
 
-SECTIONS = (jobs, angles, circle, weights)
+SECTIONS = (jobs, counts, dlib, angles, circle, weights)
 
 if __name__ == "__main__":
     main(SECTIONS)

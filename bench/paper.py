@@ -38,6 +38,23 @@ def dropping(options: Options) -> Iterator[str]:
     yield from _on_ethz("dropped", designs, options)
 
 
+def headline(options: Options) -> Iterator[str]:
+    """The paper's three figures, at the defaults
+
+    The detection rate at 0.3 FPPI on ETHZ (mean of five classes) and at 1.0 on the horses, and
+    recall at equal error on the cars. Then AP, and its mean over IoU 0.5 to 0.95.
+    """
+    rows = []
+    for title, names, figure in reproduction.groups(options):
+        figures = (figure, trials.ap, lambda outcome: outcome.scores.ap_50_95)
+        cells = [
+            percent(*per_seed(own, Design(), names, options))
+            for own in figures[: 2 + (title != "cars")]
+        ]
+        rows.append([title, *cells, ""][:4])
+    yield table(["", "the paper's figure", "AP", "AP 50-95"], rows)
+
+
 def everyday(options: Options) -> Iterator[str]:
     """Every set at the defaults
 
@@ -73,6 +90,7 @@ def _on_ethz(title: str, designs: dict[str, Design], options: Options) -> Iterat
 
 
 SECTIONS = (
+    headline,
     reproduction.ethz,
     reproduction.horses,
     reproduction.cars,

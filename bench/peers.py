@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 from scipy.special import expit
 
-from bench.datasets import CARS, NAMES, SHAPES, Benchmark, load
+from bench.datasets import CARS, FIELD, NAMES, SHAPES, Benchmark, load
 from bench.fhog import Fhog, Scene, Setting, flat, median_aspect, reshaped, train_fhog
 from bench.opencv_hog import Hog, train_hog
 from bench.report import Options, main, percent, table
@@ -31,7 +31,7 @@ RACE_WINDOW = 64
 _WIDER = [Setting(80, c, rescale=rescale) for c in (3, 10, 40) for rescale in (True, False)]
 SEARCHED = {
     **dict.fromkeys(SHAPES, (Setting(64, 10), *_WIDER)),
-    **dict.fromkeys((*CARS, "bccd", "chess"), (Setting(64, 10), Setting(80, 10))),
+    **dict.fromkeys((*CARS, "bccd", "chess", *FIELD), (Setting(64, 10), Setting(80, 10))),
     "faces": tuple(Setting(window, c, True) for window in (64, 80) for c in (1, 5, 25)),
 }
 MAX_TRAINING_PIXELS = 20e6  # per class, after rescaling

@@ -80,7 +80,8 @@ def cars(options: Options) -> Iterator[str]:
 def settings(options: Options) -> Iterator[str]:
     """At the paper's own settings
 
-    One seed; soft matching, the plain verifier, and the paper's sizes, codebooks and bins.
+    One seed; soft matching, the plain verifier, and the paper's sizes, codebooks and bins. The
+    descriptor and the verifier's grid stay ours. At these sizes, voting saves no time.
     Recall of the votes alone is at 1.0 FPPI. For whole detectors it is at 0.3 FPPI on ETHZ, at
     1.0 on the horses, and at equal error on the cars.
     """

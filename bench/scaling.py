@@ -8,7 +8,7 @@ from statistics import fmean
 from timeit import repeat
 
 from bench.datasets import load
-from bench.report import Options, milliseconds, percent, ratio, table
+from bench.report import Options, milliseconds, ratio, table
 from bench.subjects import TYPICAL, VGA, collage, fitted, frames, run_all, time_per_image, typical
 from fasthough import Detector, profile
 from fasthough.data.arrays import Bytes
@@ -57,28 +57,33 @@ def pixels(options: Options) -> Iterator[str]:
 
 
 def classes(options: Options) -> Iterator[str]:
-    """Twelve chess classes against one
+    """Many classes against one
 
-    The whole model against each of its classes alone, all over the size range that covers them
-    all. AP is at the default ranges.
+    Twelve chess classes against their black pawns alone, for sizes 90 to 300; and fifty copies of
+    the mugs against one.
     """
-    chess = load("chess")
-    detector = fitted(chess)
-    model = detector.model_
-    low, high = min(c.min_size for c in model.classes), max(c.max_size for c in model.classes)
 
-    def with_only(*kept: ClassModel) -> Callable[[Bytes], object]:
-        part = Detector(min_size=low, max_size=high)
-        part.model_ = replace(model, classes=kept)
-        return part.detect
+    def runners(
+        detector: Detector, **cases: Sequence[ClassModel]
+    ) -> dict[str, Callable[[Bytes], object]]:
+        parts = {name: copy.copy(detector) for name in cases}
+        for name, part in parts.items():
+            part.model_ = replace(detector.model_, classes=tuple(cases[name]))
+        return {name: part.detect for name, part in parts.items()}
 
-    alone = {kind.name: with_only(kind) for kind in model.classes}
-    runners = {"all": with_only(*model.classes), **alone}
-    times = time_per_image(runners, chess.test_images[::4], options.repeats)
-    together, single = times["all"], fmean(times[name].median for name in alone)
-    ap = percent(chess.score(chess.detect(detector)).ap)
-    row = [ap, milliseconds(together), f"{single * 1e3:.2f}", f"{together.median / single:.2f}x"]
-    yield table(["mean AP", "ms, all classes", "ms, one class (mean)", "cost"], [row])
+    chess, mugs = copy.copy(fitted(load("chess"))).set_params(min_size=90, max_size=300), typical()
+    pawns = [kind for kind in chess.model_.classes if kind.name == "black-pawn"]
+    copies = [replace(mugs.model_.classes[0], name=str(number)) for number in range(50)]
+    races = {
+        "chess": (
+            runners(chess, many=chess.model_.classes, one=pawns),
+            load("chess").test_images[::4],
+        ),
+        "mugs": (runners(mugs, many=copies, one=copies[:1]), frames(20)),
+    }
+    times = {name: time_per_image(*race, options.repeats).values() for name, race in races.items()}
+    rows = ([name, *map(milliseconds, both), ratio(*both)] for name, both in times.items())
+    yield table(["", "ms, all", "ms, one", "cost"], rows)
 
 
 def profiler(options: Options) -> Iterator[str]:

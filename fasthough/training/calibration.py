@@ -78,7 +78,8 @@ def recalibrated(kind: ClassModel, calibration: Calibration) -> ClassModel:
 
 
 def _calibration(scores: Floats, right: Mask, found: HeldOut) -> Calibration:
-    line, threshold = fit_line(scores, right), _threshold(scores, right)
+    line = fit_line(scores, right)
+    threshold = _threshold(scores, right) if found.objects else Grading.blind_threshold
     curve = Curve.from_scores(expit(line.slope * scores + line.offset), right, found.objects, 1)
     grade = Grade(found.ap, curve.precision_at(threshold), curve.recall_at(threshold))
     return Calibration(line, threshold, grade if found.objects else None)

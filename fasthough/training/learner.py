@@ -156,10 +156,21 @@ class _ComponentLearner:
             return self._assemble(voter)
         with stage("mine verifier"):
             proposals, scout = self._shortlists(voter)
-            verifier = self.verifiers.train(
-                lambda verifier: self.searcher.verified(self._assemble(voter, verifier), proposals),
-                proposals if scout else None,
-            )
+
+            def train(trainer: VerifierTrainer) -> Verifier:
+                return trainer.train(
+                    lambda verifier: self.searcher.verified(
+                        self._assemble(voter, verifier), proposals
+                    ),
+                    proposals if scout else None,
+                )
+
+            verifier, old = train(self.verifiers), self.verifiers
+            if old.met_look_alikes:
+                self.verifiers = VerifierTrainer(
+                    old.task, self.objects, old.settings, old.rng, fine=True
+                )
+                verifier = train(self.verifiers)
         return self._assemble(voter, verifier, scout)
 
     def refit(self, without_fold: int) -> Component:

@@ -51,7 +51,11 @@ def with_templates(
             component = replace(component, scoring=scoring, template=template)
         components.append(component)
     return replace(
-        kind, components=tuple(components), max_iou=Tracing.max_iou, max_inside=Tracing.max_inside
+        kind,
+        components=tuple(components),
+        threshold=Tracing.threshold,
+        max_iou=Tracing.max_iou,
+        max_inside=Tracing.max_inside,
     )
 
 

@@ -96,6 +96,7 @@ class Tracing:
     least_match = 0.3  # to go on to a finer level
     # The log odds are a share of the verifier's, and so much for a match above the even one.
     verifier_share, per_match, even_match = 0.5, 20.0, 0.68
+    threshold = 0.5
     max_iou, max_inside = 0.5, 0.9  # nothing shows how objects overlap, so they may
 
 
@@ -250,6 +251,7 @@ class LookAlikes:
     least_odds, most_iou = -2.0, 0.1  # of a suspect, and its overlap with an object
     least_share = 0.5  # suspects for each object; rarer ones hardly matter
     views, views_each = 200, 16
+    cells = 14  # of the verifier that is then trained
     least_auc = 0.85  # how well held-out ones must be told from the objects
 
 
@@ -291,4 +293,5 @@ class Grading:
     # An SVM's boundary is a good guess, so a few borderline boxes should hardly move the offset.
     prior_precision = (0.2, 15.0)
     least_slope, least_threshold = 0.5, 0.25
+    blind_threshold = 0.7  # where nothing could be held out
     least_ap = 0.15  # below which a class learned next to nothing

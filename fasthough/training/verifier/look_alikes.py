@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from fasthough.data import candidates
+from fasthough.data import boxes, candidates
 from fasthough.data.arrays import Candidates, Floats, Ints
+from fasthough.kernels.overlap import IOU, greatest_overlaps, outlines
 from fasthough.kernels.patches import TURN, correct
 from fasthough.training.examples.task import Task
 from fasthough.training.examples.views import deviations
@@ -18,7 +19,11 @@ def suspects(
     found = []
     for number, (rows, scene) in enumerate(zip(per_scene, task.scenes, strict=True)):
         rows = rows.compress(rows["log_odds"] > (np.inf if scene.copies else LookAlikes.least_odds))
-        found.append(rows.compress(task.is_background(number, rows, LookAlikes.most_iou)))
+        boxed = greatest_overlaps(outlines(rows), boxes.as_corners(scene.example.xyxy))[:, IOU]
+        is_unboxed = task.is_background(number, rows, LookAlikes.most_iou) & (
+            boxed < LookAlikes.most_iou
+        )
+        found.append(rows.compress(is_unboxed))
     count = sum(map(len, found))
     is_common = count >= max(LookAlikes.least_share * len(task.crops), 2)
     each = min(LookAlikes.views // count, LookAlikes.views_each) if is_common else 0

@@ -27,17 +27,31 @@ _DIRECTIONS = np.array([[1, 0, 1, 0], [0, 1, 0, 1], [-0.7, -0.7, 0.7, 0.7], [-0.
 
 
 class VerifierTrainer:
-    """Keeps the examples that it mines, so that a fold's verifier is cheap to refit."""
+    """Keeps the examples that it mines, so that a fold's verifier is cheap to refit.
+
+    Args:
+        fine: use a finer window and more views, to tell look-alikes apart.
+    """
 
     def __init__(
-        self, task: Task, objects: Views, settings: VerifierSettings, rng: np.random.Generator
+        self,
+        task: Task,
+        objects: Views,
+        settings: VerifierSettings,
+        rng: np.random.Generator,
+        fine: bool = False,
     ) -> None:
         self.task, self.settings, self.rng, plan = task, settings, rng, task.plan
         aspects = objects.placements["width"] / objects.placements["height"]
         self.aspect = float(np.quantile(aspects, 0.5, method="nearest"))
-        self.hog = _shape_window(objects, self.aspect, plan)
+        self.hog = _shape_window(
+            objects, self.aspect, plan, LookAlikes.cells if fine else Verifying.cells
+        )
+        self.met_look_alikes = False
         each = min(max(Verifying.views // len(objects), 1), Verifying.views_per_object)
-        count = len(objects) * each * (2 if plan.symmetries[1:] and len(objects) < 300 else 1)
+        count = (
+            len(objects) * each * (2 if (fine or plan.symmetries[1:]) and len(objects) < 300 else 1)
+        )
         views = objects.repeated(count, plan.symmetries, rng)
         self._jitter = jitter = Verifying.jitter._replace(turn=Verifying.jitter.turn * plan.leans)
         is_copy = np.diff(views.sources, prepend=-1) == 0
@@ -80,7 +94,8 @@ class VerifierTrainer:
             self.features, self.folds = self.features[kept], self.folds[kept]
             found = [rows.compress(rows["verifier"] > -1) for rows in search(verifier)]
             self._add_negatives(found, "verifier", most)
-            self._add_look_alikes(found)
+            if self._examiners:
+                self._add_look_alikes(found)
         return self.fit()
 
     def fit(self, without_fold: int = -1) -> Verifier:
@@ -128,6 +143,7 @@ class VerifierTrainer:
         )
         if len(views) and differ(*both, self.positives, self.scales, self.settings.c):
             self._add(features, views.folds)
+            self.met_look_alikes = True
 
     def _random_boxes(self, scene: int) -> Candidates:
         """Anywhere in the scene, with random scores."""
@@ -159,7 +175,7 @@ class VerifierTrainer:
             self._examiners.add_negatives(features[:, self._finest], folds)
 
 
-def _shape_window(objects: Views, aspect: float, plan: Plan) -> PyramidHog:
+def _shape_window(objects: Views, aspect: float, plan: Plan, cells: int) -> PyramidHog:
     """A grid halfway to the objects' shape, with no more context than the images can show.
 
     Context that lay outside most training images would teach the verifier to look for a border.
@@ -172,7 +188,7 @@ def _shape_window(objects: Views, aspect: float, plan: Plan) -> PyramidHog:
     examines = plan.recipe.examines
     most = Verifying.shapeless_context if plan.is_shapeless and examines else Verifying.context
     context = float(np.clip(np.median(room), 0, most))
-    across, down = (max(round(Verifying.cells * aspect**power), 3) for power in (0.25, -0.25))
+    across, down = (max(round(cells * aspect**power), 3) for power in (0.25, -0.25))
     rendering = Verifying.rendering if examines else Verifying.for_local_search
     if examines and np.median(candidates.sizes(objects.placements)) < Verifying.small_size:
         rendering = Verifying.for_small
