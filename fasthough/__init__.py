@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from fasthough.io.annotations import load_dataset as load_dataset
     from fasthough.runtime.profiling import profile as profile
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that importing the package does not import NumPy or Numba.
 _HOMES = {

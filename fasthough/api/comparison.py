@@ -48,9 +48,9 @@ def compare(
 ) -> Comparison:
     """Fit the contenders on `train`, then score and time them on `test`, held in memory.
 
-    The sliding window is fitted afresh at each stride, so it mines the negatives it will meet, and
-    runs both with and without local search. Detectors that are passed in stay unchanged; those
-    that are fitted already race as they are.
+    The sliding window is fitted afresh at each stride, both plain and refined, so that it mines the
+    negatives it will meet. Detectors that are passed in stay unchanged; those that are fitted
+    already race as they are.
 
     Args:
         train, test: each a dataset, or `(images, boxes)`, or `(images, boxes, labels)`.
@@ -83,9 +83,12 @@ def compare(
     named = [race.enter(guest, name) for name, guest in guests.items()]  # so faults show early
     two_stage, shared = race.enter(ours), {name: getattr(ours, name) for name in _SHARED}
     coarse_to_fine = sorted(set(strides), reverse=True)
-    plain = [race.enter(SlidingWindowDetector(stride, **shared)) for stride in coarse_to_fine]
-    refined = [race.refined(window) for window in plain]
-    first, *rest = race.run([two_stage, *named, *plain, *refined], repeats)
+    windows = [
+        race.enter(SlidingWindowDetector(stride, refine=refine, **shared))
+        for refine in (False, True)
+        for stride in coarse_to_fine
+    ]
+    first, *rest = race.run([two_stage, *named, *windows], repeats)
     return Comparison(
         first, tuple(rest[len(named) :]), describe_machine(), tuple(rest[: len(named)])
     )
@@ -127,11 +130,6 @@ class _Race:
         ap = evaluate(found, self.test.truth, classes=classes).ap
         windows = stages.counts["windows"] / len(images) if is_ours else None
         return _Entrant(detector, label, fit_seconds, windows, ap)
-
-    def refined(self, window: _Entrant) -> _Entrant:
-        """The same sliding window with local search."""
-        detector = copy.copy(window.detector).set_params(refine=True)
-        return self.enter(detector)._replace(fit_seconds=window.fit_seconds)
 
     def run(self, entrants: list[_Entrant], repeats: int) -> Iterator[Contender]:
         passes = dict(enumerate(partial(self._detect_all, each.detector) for each in entrants))

@@ -13,8 +13,8 @@ class SlidingWindowDetector(Estimator):
         stride: the step between windows, as a share of their sides. Sizes step by 1.5 times
             that. It can be changed after fitting.
         min_size, max_size, n_jobs, random_state, verifier_settings: as for `Detector`.
-        refine: give the best windows the local search that `Detector` gives its proposals, so
-            that a coarse stride will do. It too can be changed after fitting.
+        refine: verify the best windows as `Detector` does its proposals, so that a coarse stride
+            will do. If it is set only after fitting, they get local search but no examiner.
 
     Example:
         >>> from fasthough.cli.scenes import make_scenes

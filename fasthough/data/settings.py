@@ -17,7 +17,8 @@ class VotingSettings:
 
     Attributes:
         words: the codebook's size, a multiple of 4. By default 128, and up to 384 for many classes.
-        object_size: the size in pixels that objects are scaled to. Thin classes get more.
+        object_size: the size in pixels that objects are scaled to. Thin classes get more; with the
+            usual verifier, turning and small ones get less.
         bin_pixels: the side of a voting bin at that scale; even.
         blur_radius: the radius of a geometric blur descriptor, as a share of `object_size`.
         aspect_step: the spacing of the log aspect ratios voted for.
@@ -74,8 +75,9 @@ class VerifierSettings:
     """How windows are judged.
 
     Attributes:
-        plain: the paper's verifier: nine unsigned orientations, and its score alone. Otherwise
-            signed gradients and colour join them, and the votes' score is added.
+        plain: the paper's verifier: nine unsigned orientations, local search, and its score alone.
+            Otherwise signed gradients and colour join them, a scout and an examiner assist, and
+            the votes' score is added.
         exact: keep the support vectors, and give each final box its exact kernel score.
         c: the SVM's C.
 

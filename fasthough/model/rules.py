@@ -17,8 +17,8 @@ class SearchRules:
         reference_area: the image that gets `proposals`, in squares of its smallest object.
         area_power: how the budget grows beyond that.
         least_areas, least_share: of that budget, what a small image gets, and any one component.
-        depth, depth_power: a scout sees `depth * bins ** depth_power` peaks of a tile, shared
-            among the classes.
+        depth, depth_power, sharing: a scout sees `depth * bins ** depth_power` peaks of a tile,
+            divided by the number of components to the power `sharing`.
         crowded: if more than this share of them are likely objects, it sees more.
         still_finding: the log odds of a likely object. Lower finds more in crowds, more slowly.
         worth_settling, far_behind: an examiner takes further looks above these log odds, unless
@@ -50,6 +50,7 @@ class SearchRules:
     still_finding: float = -2.75
     depth: float = 1.0
     depth_power: float = 0.7
+    sharing: float = 0.35
     crowded: float = 0.3
     worth_settling: float = -3.5
     most_rivals: int = 8
@@ -91,6 +92,7 @@ class SearchRules:
             "same_object",
             "merging",
             "depth_power",
+            "sharing",
             "crowded",
             "doubtful_iou",
         ):

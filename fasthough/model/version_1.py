@@ -32,6 +32,7 @@ _RULES = {
 _UNUSED = {"depth": 1.0, "retries": 1, "most_settled": 1} | dict.fromkeys(
     (
         "depth_power",
+        "sharing",
         "far_behind",
         "merging",
         "support",

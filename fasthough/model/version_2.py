@@ -1,6 +1,6 @@
 """Format version 2: the fields of each part of a model, as the file holds them.
 
-The dataclasses may gain fields without making these files unreadable.
+It is frozen. The dataclasses may gain fields, which this reader must then supply.
 """
 
 from typing import Any, NamedTuple
@@ -47,17 +47,10 @@ FIELDS: dict[type, dict[str, Any]] = {
         "fingerprints": Maybe(Array),
     },
     SearchRules: _all(int, "levels_per_octave proposals patience retries most_rivals most_settled")
-    | _all(
-        float,
-        "reference_area area_power least_areas least_share still_finding",
-    )
-    | _all(float, "depth depth_power crowded worth_settling far_behind overrun")
-    | _all(
-        float,
-        "merging support worth_retrying sure retry_shift",
-    )
-    | _all(float, "same_proposal same_angle same_object doubtful_iou doubt widening lift")
-    | _all(float, "most_lean"),
+    | _all(float, "lift reference_area area_power least_areas least_share still_finding overrun")
+    | _all(float, "depth depth_power sharing crowded worth_settling far_behind")
+    | _all(float, "worth_retrying sure retry_shift widening most_lean")
+    | _all(float, "same_proposal same_angle same_object doubtful_iou doubt merging support"),
     Codebook: _all(int, "bin_pixels blur_step")
     | _all(float, "contrast_floor min_strength radius falloff gamma reach")
     | _all(Array, "pattern projection offset words"),

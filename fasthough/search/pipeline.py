@@ -27,8 +27,6 @@ from fasthough.search.scanning import scan
 from fasthough.search.suppression import decide, distinct, uncrowded
 from fasthough.search.verification import Verification
 
-_SHARING = 0.35  # n components each get n to the power of minus this of a scout's depth
-
 
 class Stages(NamedTuple):
     """What a search made of one image.
@@ -190,17 +188,13 @@ class Search(Checked):
         return [self.budget(pyramid, owner) for owner in self.model.parts.owners]
 
     def _proposing(self, pyramid: Pyramid) -> Proposing:
-        parts, depth = (
-            self.model.parts,
-            self.model.rules.depth
-            * self.effort
-            / max(self._classes, len(self.model.parts)) ** _SHARING,
-        )
+        parts, rules = self.model.parts, self.model.rules
+        depth = rules.depth * self.effort / max(self._classes, len(parts)) ** rules.sharing
         wishes = [
             (self.sizes[owner], depth if part.scout or self.mining else 0.0, self._is_wanted(owner))
             for owner, part in zip(parts.owners, parts.components, strict=True)
         ]
-        lift = self.model.rules.lifted(bool(self.min_size), self.model.turns)
+        lift = rules.lifted(bool(self.min_size), self.model.turns)
         return Proposing(self.model, pyramid, wishes, lift, self.region, self.workers)
 
     def _rivals(

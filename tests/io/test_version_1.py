@@ -13,31 +13,13 @@ import pytest
 import fasthough
 from fasthough.data import boxes
 from fasthough.model import version_1
+from tests.io.curves import LEAST_UNCHANGED, share_unchanged
 from tests.io.tampering import assert_refused, read_arrays, with_array, with_field
 from tests.naive.shapes import assert_same
 
 FOLDER = Path(__file__).with_name("version_1")
-CURVES = json.loads((FOLDER / "curves.json").read_text())
 NAMES = ["two_stage", "mixtures", "sliding"]
-LEAST_UNCHANGED = 0.95  # rounding differs between processors, and can tip one step of a search
 CLASS = "model.classes.0"
-
-
-def share_unchanged(detector, name):
-    """Of the recorded detections and today's, the share that have a twin among the others."""
-    twins = total = 0
-    for case, rows in CURVES.items():
-        model, image, min_size = case.split()
-        if model != name:
-            continue
-        min_size = None if min_size == "None" else int(min_size)
-        found = detector.detect(FOLDER / f"{image}.png", threshold=0, min_size=min_size)
-        now = np.column_stack([np.log(found.scores / (1 - found.scores)), found.xyxy])
-        for label, *numbers in rows:
-            close = (abs(now - numbers) <= [0.02, 0.1, 0.1, 0.1, 0.1]).all(axis=1)
-            twins += 2 * (close & (found.labels == label)).any()
-        total += len(rows) + len(found)
-    return twins / total
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -56,7 +38,7 @@ def test_it_opens_and_finds_the_same_objects(name):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_its_whole_curves_are_those_of_the_release(name):
-    assert share_unchanged(fasthough.load(FOLDER / f"{name}.npz"), name) >= LEAST_UNCHANGED
+    assert share_unchanged(FOLDER, name) >= LEAST_UNCHANGED
 
 
 @pytest.mark.parametrize(
@@ -73,7 +55,7 @@ def test_its_whole_curves_are_those_of_the_release(name):
 )
 def test_the_curves_notice_a_changed_number(monkeypatch, name, constant, change):
     monkeypatch.setattr(version_1, constant, change(getattr(version_1, constant)))
-    assert share_unchanged(fasthough.load(FOLDER / f"{name}.npz"), name) < LEAST_UNCHANGED
+    assert share_unchanged(FOLDER, name) < LEAST_UNCHANGED
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -1,7 +1,12 @@
-"""The fields that format version 2 added, in a model that has them all."""
+"""Format version 2: its frozen models, and the fields that it added.
+
+The models in `version_2` were trained on generated shapes by release 0.2.0, and `curves.json` holds
+all that it found with them. Never regenerate these files.
+"""
 
 import dataclasses
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,8 +14,10 @@ import pytest
 from fasthough.model import Model, version_2
 from fasthough.verify.examiner import Examiner
 from fasthough.verify.scout import Scout
+from tests.io.curves import LEAST_UNCHANGED, share_unchanged
 from tests.io.tampering import assert_refused, read_arrays, with_array, with_field
 
+FOLDER = Path(__file__).with_name("version_2")
 PART = "model.classes.0.components.0"
 TURNS, VERIFIER = f"{PART}.votes.poses.orientations", f"{PART}.verifier"
 SCOUT, EXAMINER = f"{PART}.scout", f"{VERIFIER}.examiner"
@@ -21,6 +28,12 @@ def arrays(flag_detector, tmp_path_factory):
     path = tmp_path_factory.mktemp("model") / "flags.npz"
     flag_detector(voting="prism_gmm").save(path)
     return read_arrays(path)
+
+
+@pytest.mark.parametrize("name", ["upright", "turning", "template", "sliding"])
+def test_its_whole_curves_are_those_of_the_release(name):
+    assert read_arrays(FOLDER / f"{name}.npz")["format_version"] == 2
+    assert share_unchanged(FOLDER, name) >= LEAST_UNCHANGED
 
 
 @pytest.mark.parametrize("part", version_2.FIELDS, ids=lambda part: part.__name__)
