@@ -259,38 +259,6 @@ def ramp(_: Any) -> Any:
     )
 
 
-@intrinsic
-def gather(_: Any, array: Any, offsets: Any, shifts: Any, dtype: Any) -> Any:
-    """For each shift, the `dtype`s that start so far beyond each offset into an array of bytes."""
-    assert array.layout == "C" and array.dtype == types.uint8 and offsets.dtype == types.int32
-    vector, size = Vector(dtype.dtype, offsets.lanes), dtype.dtype.bitwidth // 8
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
-        source, kind = (
-            context.make_array(array)(context, builder, args[0]),
-            context.get_value_type(vector),
-        )
-        typed = zip(cgutils.unpack_tuple(builder, args[2]), shifts, strict=True)
-        steps = [context.cast(builder, value, own, types.int64) for value, own in typed]
-        found = [kind(None) for _ in steps]
-        for lane in map(ir.IntType(32), range(offsets.lanes)):
-            offset = builder.extract_element(args[1], lane)
-            for n, step in enumerate(steps):
-                if context.enable_boundscheck:
-                    last = builder.add(
-                        builder.zext(offset, step.type), builder.add(step, step.type(size - 1))
-                    )
-                    cgutils.do_boundscheck(context, builder, last, source.nitems)
-                address = builder.gep(
-                    builder.gep(source.data, [step]), [builder.zext(offset, step.type)]
-                )
-                value = builder.load(builder.bitcast(address, kind.element.as_pointer()), align=1)
-                found[n] = builder.insert_element(found[n], value, lane)
-        return context.make_tuple(builder, signature.return_type, found)
-
-    return types.UniTuple(vector, len(shifts))(array, offsets, shifts, dtype), emit
-
-
 def _reduction(combine: Operation) -> Any:
     @intrinsic
     def reduce(_: Any, vector: Any) -> Any:

@@ -4,8 +4,8 @@ import numpy as np
 
 from fasthough.data.arrays import Bytes, Floats, Ints
 from fasthough.kernels.jit import inner, kernel
-from fasthough.kernels.memory import empty
-from fasthough.kernels.simd import FLOATS, cast, gather, load, maximum, minimum, ramp, store
+from fasthough.kernels.memory import empty, gather
+from fasthough.kernels.simd import FLOATS, cast, load, maximum, minimum, ramp, store
 
 # The columns of a frame: where an output's corner lies in the image, then the step in the image
 # from one output pixel to the next across, and to the next down. Each is an x and a y.

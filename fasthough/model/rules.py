@@ -12,65 +12,59 @@ class SearchRules:
 
     Attributes:
         levels_per_octave, proposals: see `VotingSettings`.
-        lift: how much coarser the finest level is than a default range asks: it is half the work,
-            and the range has a margin.
-        reference_area: the image that gets `proposals`, in squares of its smallest object.
-        area_power: how the budget grows beyond that.
-        least_areas, least_share: of that budget, what a small image gets, and any one component.
-        depth, depth_power, sharing: a scout sees `depth * bins ** depth_power` peaks of a tile,
-            divided by the number of components to the power `sharing`.
-        crowded: if more than this share of them are likely objects, it sees more.
-        still_finding: the log odds of a likely object. Lower finds more in crowds, more slowly.
-        worth_settling, far_behind: an examiner takes further looks above these log odds, unless
-            another class leads by this much.
-        most_rivals, most_settled: how many classes get a first look at one place, and further ones.
-        worth_retrying: a template with these log odds, or one that the verifier accepts, is also
-            tried the other way round.
-        sure, retries, retry_shift: the best few below these log odds are tried once more on each
-            side, this share of a side away.
-        patience, overrun: so many proposals are tried beyond the last likely object, or this share
-            of its rank.
-        same_proposal, same_angle: the IoU and the degrees at which two proposals would be refined
-            to one place, so that the weaker is dropped.
-        same_object: the IoU at which boxes of different classes claim one object.
-        doubtful_iou, doubt: up to this IoU, a box that its class's limits suppress stays, with log
-            odds below minus `doubt`: it may be an object behind another, or the whole of a part.
-        merging, support: with `sure`, how the boxes that are dropped count; see `kernels.merge`.
-        widening, most_lean: see `kernels.patches.straighten`. A range of angles is overstepped by
-            half as much.
     """
 
     levels_per_octave: int = 2
     proposals: int = 14
+
+    # How much coarser the finest level is than a default range asks: that level is half the work,
+    # and the range has a margin.
     lift: float = 1.2
-    reference_area: float = 640 * 480 / 64**2
-    area_power: float = 0.6
-    least_areas: float = 0.75
-    least_share: float = 0.55
-    still_finding: float = -2.75
+    # A scout sees `depth * bins ** depth_power` peaks of a tile, over the number of components to
+    # the power `sharing`; and more, if above `crowded` of them are likely objects.
     depth: float = 1.0
     depth_power: float = 0.7
     sharing: float = 0.35
     crowded: float = 0.3
-    worth_settling: float = -3.5
+    # The IoU and the degrees at which two proposals would be refined to one place.
+    same_proposal: float = 0.65
+    same_angle: float = 20.0
+
+    # The image that gets `proposals`, in squares of its smallest object; how the budget grows
+    # beyond that; and what a small image gets of it, and any one component.
+    reference_area: float = 640 * 480 / 64**2
+    area_power: float = 0.6
+    least_areas: float = 0.75
+    least_share: float = 0.55
+    # Beyond the last object with these log odds, so many more proposals are tried, or this share
+    # of its rank. That finds more in crowds, more slowly.
+    still_finding: float = -2.75
+    patience: int = 10
+    overrun: float = 0.7
+    # How many classes get a first look at one place, and further ones. Those need these log odds,
+    # and no other class so far ahead.
     most_rivals: int = 8
     most_settled: int = 3
+    worth_settling: float = -3.5
     far_behind: float = 3.0
+    # A template with these log odds is also tried the other way round. The best few that are not
+    # `sure` are tried once more on each side, this share of a side away.
     worth_retrying: float = -6.0
     sure: float = 3.0
     retries: int = 2
     retry_shift: float = 0.1
-    patience: int = 10
-    overrun: float = 0.7
-    same_proposal: float = 0.65
-    same_angle: float = 20.0
-    same_object: float = 0.6
-    doubtful_iou: float = 0.5
-    doubt: float = 2.0
-    merging: float = 0.5
-    support: float = 0.6
+    # See `kernels.patches.straighten`. A range of angles may be overstepped by half the lean.
     widening: float = 1.8
     most_lean: float = 20.0
+
+    # With `sure`, how the boxes that are dropped count; see `kernels.merge`.
+    merging: float = 0.5
+    support: float = 0.6
+    # Up to this IoU, a box that its class's limits suppress stays, with log odds below minus
+    # `doubt`: it may be an object behind another, or the whole of a part.
+    doubtful_iou: float = 0.5
+    doubt: float = 2.0
+    same_object: float = 0.6  # the IoU at which boxes of different classes claim one object
 
     def __post_init__(self) -> None:
         require_number("levels_per_octave", self.levels_per_octave, 1, 16, whole=True)

@@ -13,6 +13,7 @@ from fasthough.kernels.patches import correct, straighten
 from fasthough.kernels.score import due, score, weigh
 from fasthough.model.parts import Parts
 from fasthough.model.rules import SearchRules
+from fasthough.runtime.checks import require
 from fasthough.runtime.profiling import stage
 from fasthough.runtime.threads import map_threads
 from fasthough.search.suppression import distinct, leaders, suppress
@@ -36,15 +37,12 @@ class Verification(NamedTuple):
         """The candidates that come of the proposals, which are by part and best first."""
         rows = self.settled(proposals, budgets)
         for part in self.parts.templates:
-            rows = candidates.join(
-                [rows, self._second_tries(rows.compress(rows["part"] == part), part)]
-            )
+            tries = self._second_tries(rows.compress(rows["part"] == part), part)
+            rows = candidates.join([rows, tries])
         for part in self.parts.ranged:  # corrections add up, and may leave the range of angles
             own, turns = rows["part"] == part, self.parts.components[part].orientations
-            beyond = (
-                turns.apart(rows["angle"][own], rows["mirrored"][own]).min(axis=1) - turns.step / 2
-            )
-            rows["log_odds"][own] -= np.maximum(beyond - self.rules.most_lean / 2, 0)
+            apart = turns.apart(rows["angle"][own], rows["mirrored"][own]).min(axis=1)
+            rows["log_odds"][own] -= np.maximum(apart - (turns.step + self.rules.most_lean) / 2, 0)
         straighten(rows, self.parts.stands, self.rules.widening, self.rules.most_lean)
         return rows
 
@@ -59,13 +57,18 @@ class Verification(NamedTuple):
 
     def first_looks(self, proposals: Candidates, budgets: Sequence[int]) -> Candidates:
         """Score each part's budget of proposals, then more, until a long run holds no object."""
+        require(proposals.dtype == candidates.CANDIDATE, "these are not candidates")
+        require(len(budgets) == len(self.parts), "there must be a budget for each part")
         with stage("verify") as timing:
-            rows, limits = (
+            rows, rules, each = (
                 candidates.join([proposals]),
-                (self.rules.patience, self.rules.overrun, self.rules.still_finding),
+                self.rules,
+                np.array(budgets, np.int64),
             )
-            rows["log_odds"], each = -np.inf, np.array(budgets)
-            while len(chosen := due(rows, each, *limits)):
+            rows["log_odds"] = -np.inf
+            while len(
+                chosen := due(rows, each, rules.patience, rules.overrun, rules.still_finding)
+            ):
                 self._score(rows, chosen)
             rows = rows.compress(rows["log_odds"] > -np.inf)
             timing.count("proposals", len(rows))
@@ -73,20 +76,12 @@ class Verification(NamedTuple):
 
     def _score(self, rows: Candidates, chosen: Ints, least: float = -np.inf) -> None:
         """See `kernels.score` for `least`."""
-        settle = least > -np.inf
+        settle, canvas, parts = least > -np.inf, self.pyramid.canvas, self.parts
+        scorers = parts.scorers.table
 
         def work(some: Ints) -> None:
             with Laps(_LAPS_PER_ROW * len(some)) as laps:
-                score(
-                    self.pyramid.canvas,
-                    rows,
-                    some,
-                    self.parts.scorers.table,
-                    self.parts.unusual,
-                    self.sizes,
-                    least,
-                    laps,
-                )
+                score(canvas, rows, some, scorers, parts.unusual, self.sizes, least, laps)
             for part in [] if settle else self.parts.templates:
                 self._align(rows, some[rows["part"][some] == part], part)
 

@@ -232,6 +232,7 @@ class Verifying:
     small_size = 32
     contrast_floor = 6.0
     views, views_per_object = 250, 8
+    plenty = 300  # objects; fewer get twice the views, if they are symmetric or have look-alikes
     jitter = Jitter(0.018, 0.035, 2.0)
     lightness_weight, hue_weight = 0.5, 1.5  # in the kernel, where an orientation weighs 1
     rounds, first_negatives = 2, 300

@@ -7,19 +7,17 @@ import numpy as np
 from fasthough.data import candidates
 from fasthough.data.arrays import Candidates, Floats, Ints
 from fasthough.data.settings import VerifierSettings
-from fasthough.kernels.histograms import CHANNELS
 from fasthough.runtime.checks import require
 from fasthough.runtime.profiling import stage
 from fasthough.training.examples.disturbances import disturb
 from fasthough.training.examples.task import Task
 from fasthough.training.examples.views import Views
-from fasthough.training.plans.plan import Plan
 from fasthough.training.tuning import LookAlikes, Verifying
 from fasthough.training.verifier.examiner import ExaminerTrainer
 from fasthough.training.verifier.kernel_svm import choose_knots, intersection_gram, train_svm
 from fasthough.training.verifier.look_alikes import differ, suspects
-from fasthough.verify.channels import HUES, LIGHTNESS, SIGNED, UNSIGNED, channel_bank
-from fasthough.verify.hog import PyramidHog
+from fasthough.training.verifier.window import channel_weights, shape_window
+from fasthough.verify.channels import LIGHTNESS
 from fasthough.verify.verifier import Verifier
 
 # Shifts of x1, y1, x2, y2 that change x, y, scale and aspect.
@@ -44,20 +42,17 @@ class VerifierTrainer:
         self.task, self.settings, self.rng, plan = task, settings, rng, task.plan
         aspects = objects.placements["width"] / objects.placements["height"]
         self.aspect = float(np.quantile(aspects, 0.5, method="nearest"))
-        self.hog = _shape_window(
-            objects, self.aspect, plan, LookAlikes.cells if fine else Verifying.cells
-        )
-        self.met_look_alikes = False
+        cells = LookAlikes.cells if fine else Verifying.cells
+        self.hog, self.met_look_alikes = shape_window(objects, self.aspect, plan, cells), False
         each = min(max(Verifying.views // len(objects), 1), Verifying.views_per_object)
-        count = (
-            len(objects) * each * (2 if (fine or plan.symmetries[1:]) and len(objects) < 300 else 1)
-        )
+        needs_more = (fine or len(plan.symmetries) > 1) and len(objects) < Verifying.plenty
+        count = len(objects) * each * (1 + needs_more)
         views = objects.repeated(count, plan.symmetries, rng)
         self._jitter = jitter = Verifying.jitter._replace(turn=Verifying.jitter.turn * plan.leans)
         is_copy = np.diff(views.sources, prepend=-1) == 0
         self.features = self._describe(views.jittered(jitter, rng, is_copy * 1.0))
         self.folds, self.positives = views.folds, count
-        scales = self.hog.level_weights[:, None] * _channel_weights(settings.plain)
+        scales = self.hog.level_weights[:, None] * channel_weights(settings.plain)
         # With objects of unit mass, C means the same on all data.
         self.scales = scales / ((self.features * scales).sum() / self.positives + 1e-9)
         self._gram: Floats | None = None
@@ -117,9 +112,10 @@ class VerifierTrainer:
         moves = np.array([[*(way * step), least] for step, least in rounds for way in _DIRECTIONS])
         exact = svm if self.settings.exact else None
         examiner = self._examiners.fit(without_fold) if self._examiners else None
-        return Verifier(
+        verifier = Verifier(
             self.hog, table, self.aspect, moves, Verifying.scan_floor, exact, examiner
-        ), scores
+        )
+        return verifier, scores
 
     def _describe(self, views: Views) -> Floats:
         hog = self.hog
@@ -129,19 +125,16 @@ class VerifierTrainer:
         )
 
     def _add_look_alikes(self, per_scene: list[Candidates]) -> None:
-        found, objects = (
-            suspects(self.task, per_scene, self._jitter, self.rng),
-            slice(self.positives),
-        )
+        found = suspects(self.task, per_scene, self._jitter, self.rng)
         views = self.task.negatives(
             found, "verifier", Verifying.negative_iou, LookAlikes.views, self.rng
         )
-        features = self._describe(views)
-        both = (
-            np.vstack([self.features[objects], features]),
-            np.append(self.folds[objects], views.folds),
+        features, count = self._describe(views), self.positives
+        both, folds = (
+            np.vstack([self.features[:count], features]),
+            np.append(self.folds[:count], views.folds),
         )
-        if len(views) and differ(*both, self.positives, self.scales, self.settings.c):
+        if len(views) and differ(both, folds, count, self.scales, self.settings.c):
             self._add(features, views.folds)
             self.met_look_alikes = True
 
@@ -173,33 +166,3 @@ class VerifierTrainer:
         self._gram = None
         if self._examiners:
             self._examiners.add_negatives(features[:, self._finest], folds)
-
-
-def _shape_window(objects: Views, aspect: float, plan: Plan, cells: int) -> PyramidHog:
-    """A grid halfway to the objects' shape, with no more context than the images can show.
-
-    Context that lay outside most training images would teach the verifier to look for a border.
-    """
-    xyxy = candidates.upright_boxes(objects.placements)
-    extents = np.array(
-        [(objects.pyramids[n].width, objects.pyramids[n].height) for n in objects.sources]
-    )
-    room = np.hstack([xyxy[:, :2], extents - xyxy[:, 2:]]) / np.tile(xyxy[:, 2:] - xyxy[:, :2], 2)
-    examines = plan.recipe.examines
-    most = Verifying.shapeless_context if plan.is_shapeless and examines else Verifying.context
-    context = float(np.clip(np.median(room), 0, most))
-    across, down = (max(round(cells * aspect**power), 3) for power in (0.25, -0.25))
-    rendering = Verifying.rendering if examines else Verifying.for_local_search
-    if examines and np.median(candidates.sizes(objects.placements)) < Verifying.small_size:
-        rendering = Verifying.for_small
-    shape = (across, down, Verifying.levels, context, *rendering)
-    return PyramidHog(*shape, channel_bank(), Verifying.contrast_floor)
-
-
-def _channel_weights(plain: bool) -> Floats:
-    weights = np.zeros(CHANNELS)
-    weights[UNSIGNED] = 1
-    if not plain:
-        weights[SIGNED], weights[LIGHTNESS] = 1, Verifying.lightness_weight
-        weights[HUES] = Verifying.hue_weight
-    return weights
