@@ -85,6 +85,13 @@ class Pyramid:
         part._corner = (float(x1 * self.shrink), float(y1 * self.shrink))
         return part
 
+    def reflected(self, margin: float) -> tuple["Pyramid", tuple[float, float]]:
+        """Its pixels within their mirror images, and by how much that moves each x and y."""
+        pad = math.ceil(margin / self.shrink)
+        pixels = np.pad(self.octaves[0], [(pad, pad), (pad, pad), (0, 0)], "symmetric")
+        x, y = (pad * self.shrink - corner for corner in self._corner)
+        return Pyramid(pixels).standing_for(self.shrink), (x, y)
+
     def standing_for(self, shrink: float) -> Self:
         """As if these pixels were those of an image `shrink` times as large."""
         large = copy.copy(self)

@@ -56,6 +56,7 @@ class Sampling:
     scene_area = 150_000  # in squares of the smallest object, which the work of a search follows
     resolution = 1.6  # the least that an object keeps, as a multiple of its size for voting
     surroundings = 1.6  # the side of a crop, in diagonals of its box
+    tight_room = 0.03  # crops that reach less far beyond their objects are tight
     folds = 3
     ignored_share = 0.3  # of a box inside an ignored region, beyond which it is no negative
     hardest_share = 0.3  # of the negatives; the very hardest are often unlabelled objects
@@ -181,7 +182,7 @@ class Words:
     descriptors_per_view, descriptors_per_word = 300, 50
     edge_share = 0.55  # of the bins on an object that hold an edge point
     min_strengths = (0.05, 0.9)
-    contrast_floor = 8.0  # higher ignores more noise, and more faint edges
+    contrast_floor = 14.0  # higher ignores more noise, and more faint edges
     whitening = 0.2  # each axis is scaled by its energy to the power of minus this
     constant = 0.7  # of a typical descriptor's length
     match_falloff = 4.0  # PRISM weighs a feature by the quality of its match
@@ -192,7 +193,7 @@ class Votes:
 
     views, views_per_object, views_per_orientation = 200, 8, 80
     off_centre = 0.3  # bins, at most, that a view lies off its bin's middle
-    lean = 4.0  # degrees; the deviation of the views of an upright class that may lean
+    lean = 2.0  # degrees; the deviation of the views of an upright class that may lean
     surroundings = 3  # bins rendered around a view, for its descriptors
     rounds, negatives_per_round, negative_iou = 2, 1000, 0.3
     mining_floor = 0.6  # of the usual one
@@ -208,7 +209,7 @@ class Votes:
     least_gap = 0.5  # of the typical object's votes
     # How far the floor lies below each, in gaps: new objects get fewer votes than those learned.
     below_clutter, below_weakest = 0.45, 0.8
-    share = 0.33  # of the verifier's margin, for a typical object's lead in votes
+    share = 0.42  # of the verifier's margin, for a typical object's lead in votes
     qp_tolerance = 1e-2
 
 
@@ -265,7 +266,7 @@ class Examining:
     sampled = 1200  # examples from which the projection is learned
     whitening, sharpness = 0.25, 0.2  # each axis is scaled by its energy to minus the first
     steering = Steering(0.004, 0.0, 0.7, 3.0, 0.13, 100)
-    share, floor, limit = 0.55, -0.9, 0.3
+    share, floor, limit = 0.6, -0.9, 0.3
     steps, looks, settled = 2, 3, 0.015
     probing = (0.05, 0.15, 0.7, 0.55)  # see `kernels.examine`
 

@@ -12,7 +12,7 @@ from fasthough.data.arrays import Candidates, Floats, Ints, Mask
 from fasthough.features.pyramid import Pyramid
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.patches import TURN, correct
-from fasthough.training.tuning import Jitter
+from fasthough.training.tuning import Jitter, Sampling
 from fasthough.verify.hog import PyramidHog
 
 
@@ -62,6 +62,16 @@ class Views:
             self.pyramids, self.sources[rows], self.folds[rows], self.placements[rows]
         )
 
+    @property
+    def room(self) -> float:
+        """How far their images usually reach beyond them, as a share of a side."""
+        xyxy = candidates.upright_boxes(self.placements)
+        extents = np.array(
+            [(self.pyramids[n].width, self.pyramids[n].height) for n in self.sources]
+        )
+        beyond = np.hstack([xyxy[:, :2], extents - xyxy[:, 2:]])
+        return float(np.median(beyond / np.tile(boxes.sides(xyxy), 2)))
+
     def moved_to(self, placements: Candidates) -> Self:
         return type(self)(self.pyramids, self.sources, self.folds, placements)
 
@@ -91,7 +101,8 @@ class Views:
         self, count: int, symmetries: Sequence[Symmetry], jitter: Jitter, rng: np.random.Generator
     ) -> tuple[Self, Floats]:
         """`count` views that are off by anything up to the jitter, and the correction of each."""
-        targets = self.repeated(count, symmetries, rng)
+        is_tight = self.room < Sampling.tight_room
+        targets = (self._reflected() if is_tight else self).repeated(count, symmetries, rng)
         views = targets.jittered(jitter, rng, rng.uniform(0.2, 1.3, count))
         return views, views.corrections(targets.placements)
 
@@ -112,6 +123,17 @@ class Views:
             hog.features(image, self.placements[own], phases[own]) for image, own in self.by_image()
         )
         return np.concatenate([np.empty((0, len(hog.cells), CHANNELS), np.float32), *parts])
+
+    def _reflected(self) -> Self:
+        """On images that go on as their mirror images. Otherwise a view's error could be read from
+        where a tight crop ends, which no scene will show."""
+        margins = candidates.sizes(self.placements) / 2
+        pyramids, placements = [], self.placements.copy()
+        for row, source, margin in zip(placements, self.sources, margins, strict=True):
+            pyramid, (x, y) = self.pyramids[source].reflected(margin)
+            pyramids.append(pyramid)
+            row["x"], row["y"] = row["x"] + x, row["y"] + y
+        return type(self)(pyramids, np.arange(len(self)), self.folds, placements)
 
     def by_image(self) -> Iterator[tuple[Pyramid, slice]]:
         """Each run of views that show one image."""

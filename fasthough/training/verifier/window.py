@@ -17,14 +17,9 @@ def shape_window(objects: Views, aspect: float, plan: Plan, cells: int) -> Pyram
 
     Context that lay outside most training images would teach the verifier to look for a border.
     """
-    xyxy = candidates.upright_boxes(objects.placements)
-    extents = np.array(
-        [(objects.pyramids[n].width, objects.pyramids[n].height) for n in objects.sources]
-    )
-    room = np.hstack([xyxy[:, :2], extents - xyxy[:, 2:]]) / np.tile(xyxy[:, 2:] - xyxy[:, :2], 2)
     examines = plan.recipe.examines
     most = Verifying.shapeless_context if plan.is_shapeless and examines else Verifying.context
-    context = float(np.clip(np.median(room), 0, most))
+    context = float(np.clip(objects.room, 0, most))
     across, down = (max(round(cells * aspect**power), 3) for power in (0.25, -0.25))
     rendering = Verifying.rendering if examines else Verifying.for_local_search
     if examines and np.median(candidates.sizes(objects.placements)) < Verifying.small_size:
