@@ -162,7 +162,7 @@ class Planning:
 class Posing:
     """The poses that are voted for. More of them fit more objects, and cost time in each search."""
 
-    turning_size = 0.75  # of `object_size`, for a class that turns: its votes cost far more
+    turning_size = 0.85  # of `object_size`, for a class that turns: its votes cost far more
     enlargement, least_size = 1.8, 18  # small objects are enlarged no more, except to this size
     trusted_size = 25  # votes at a smaller one count for less
     short_side = 0.4  # of `object_size`: what a thin object keeps at least
