@@ -81,6 +81,16 @@ class Parts:
         return Packed(Scorer, self.components)
 
     @cached_property
+    def least_step(self) -> float:
+        """The image pixels to a bin at which the smallest objects of the default ranges vote."""
+        return min(
+            kind.min_size / part.votes.size
+            for kind in self._classes
+            for part in kind.components
+            if part.votes
+        )
+
+    @cached_property
     def limits(self) -> Limits:
         rules = self._rules
         strict = np.array([(kind.max_iou, kind.max_inside, ANY_TURN) for kind in self._classes])

@@ -18,7 +18,7 @@ class SearchRules:
     proposals: int = 14
 
     # How much coarser the finest level is than a default range asks: that level is half the work,
-    # and the range has a margin.
+    # and the range has a margin. Above 1, levels also stay where they are for any `min_size`.
     lift: float = 1.2
     # A scout sees `depth * bins ** depth_power` peaks of a tile, over the number of components to
     # the power `sharing`; and more, if above `crowded` of them are likely objects.

@@ -57,7 +57,8 @@ class Proposing:
                 for (sizes, depth, is_wanted), target in zip(wishes, targets, strict=True)
             ]
         )
-        self.tiles = plan_tiles(pyramid, model.codebook, targets, levels, lift)
+        anchor = model.parts.least_step if model.rules.lift > 1 else None
+        self.tiles = plan_tiles(pyramid, model.codebook, targets, levels, lift, anchor)
         if region:
             cuts = (region.part_of(tile, radius, model.codebook.halo) for tile in self.tiles)
             self.tiles = [cut for cut in cuts if cut]

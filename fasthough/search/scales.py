@@ -11,6 +11,7 @@ from fasthough.model.class_model import LARGEST_SIZE, SMALLEST_SIZE
 from fasthough.runtime.checks import require
 
 MAX_SEARCH_PIXELS = 400_000_000  # of the finest level, after any enlarging
+_SLACK = 0.15  # of a level, by which an anchored one may be coarser than is asked
 
 
 class Target(NamedTuple):
@@ -58,14 +59,24 @@ def plan_tiles(
     targets: Sequence[Target],
     levels_per_octave: int,
     lift: float = 1.0,
+    anchor: float | None = None,
 ) -> list[Tile]:
-    """Every tile to search, finest first: half a level above the least size, times `lift`."""
+    """Every tile to search, finest first: half a level above the least size, times `lift`.
+
+    Args:
+        anchor: if set, the levels lie where they would for this least step, so that a `min_size`
+            which leaves out no object hardly changes the result.
+    """
     half_level = 2 ** (0.5 / levels_per_octave)
     ranges = [target.steps(pyramid) for target in targets]
     bands = {target.band(pyramid, levels_per_octave) for target in targets}
-    step = min(
-        min(low * half_level * lift, math.sqrt(low * max(low, high))) for low, high in ranges
-    )
+    least = min(low for low, _ in ranges)
+    if anchor:
+        least = anchor * half_level ** (
+            2 * math.floor(math.log(least / anchor, half_level**2) + _SLACK)
+        )
+    centred = min(math.sqrt(low * max(low, high)) for low, high in ranges)  # for a narrow range
+    step = min(least * half_level * lift, centred)
     check_enlargement(pyramid, step / codebook.bin_pixels)
     overlap = max(target.radius for target in targets) + codebook.halo + 1
     coarsest = max(last for _, last in bands)

@@ -33,3 +33,14 @@ def test_too_much_enlarging_is_refused(house_detector):
     side = int(MAX_SEARCH_PIXELS**0.5 / 4)
     with pytest.raises(ValueError, match="raise min_size"):
         house_detector.detect(np.zeros((side, side), np.uint8), min_size=4)
+
+
+@pytest.mark.parametrize("least", [40, 47, 64, 99])
+def test_anchored_levels_stay_where_they_are_for_any_least_size(house_detector, least):
+    def steps(low):
+        targets = [Target((low, 300.0), 8.0, 4)]
+        tiles = plan_tiles(PYRAMID, house_detector.model_.codebook, targets, 2, anchor=40 / 8)
+        return sorted({round(tile.step, 6) for tile in tiles})
+
+    assert set(steps(least)) <= set(steps(40))
+    assert 0.85 < steps(least)[0] * 8 / least < 1.26
