@@ -62,7 +62,10 @@ class Pyramid:
     @cached_property
     def canvas(self) -> Canvas:
         """What kernels take. It is valid while this pyramid lives."""
-        table = np.array([(octave.ctypes.data, *octave.shape) for octave in self.octaves], np.int64)
+        table = np.array(
+            [(octave.__array_interface__["data"][0], *octave.shape) for octave in self.octaves],
+            np.int64,
+        )
         return table, (*self._corner, self.shrink), (self.width, self.height)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -108,6 +111,8 @@ class Pyramid:
         step = shrink * bin_pixels
         longest = max(TILE_PIXELS // bin_pixels, 4 * overlap)
         across, down = round(self.width / step), round(self.height / step)
+        if min(across, down) > 0 and max(across, down) <= longest:  # as below, only sooner
+            return [Tile(level, 0.0, 0.0, step, across, down, (0, 0, across, down))]
         return [
             Tile(level, left * step, top * step, step, width, height, (x1, y1, x2, y2))
             for left, width, x1, x2 in _spans(across, longest, overlap)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fasthough.data.arrays import Floats, Ints, Names
+from fasthough.data.detections import Detections
 from fasthough.features.codebook import Codebook
 from fasthough.model.class_model import ClassModel
 from fasthough.model.parts import Parts
@@ -48,6 +49,10 @@ class Model(Checked):
     @cached_property
     def thresholds(self) -> Floats:
         return np.array([kind.threshold for kind in self.classes])
+
+    @cached_property
+    def nothing_found(self) -> Detections:
+        return Detections(np.empty((0, 4)), np.empty(0), self.names[:0])
 
     @cached_property
     def turns(self) -> bool:

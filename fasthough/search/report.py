@@ -27,6 +27,8 @@ def report(
     """The rows in the image that reach their threshold, best first: as detections and as rows."""
     scores = probability(rows["log_odds"])
     kept = scores >= thresholds[rows["owner"]]
+    if not kept.any():  # most frames, and quickly
+        return model.nothing_found, rows[:0]
     order = (-rows["log_odds"]).argsort(kind="stable")
     order = order[kept[order]]
     rows, scores = rows.take(order), scores[order]

@@ -85,6 +85,8 @@ class Verification(NamedTuple):
             for part in [] if settle else self.parts.templates:
                 self._align(rows, some[rows["part"][some] == part], part)
 
+        if self.workers == 1 and len(chosen) <= _ROWS_AT_ONCE:  # as below, only sooner
+            return work(chosen) if len(chosen) else None
         fewest = 1 if settle else _ROWS_FOR_A_THREAD
         each = len(chosen) if self.workers == 1 else len(chosen) // (4 * self.workers)
         each = min(max(each, fewest), _ROWS_AT_ONCE)
