@@ -60,11 +60,11 @@ def counts(options: Options) -> Iterator[str]:
 
 
 def dlib(options: Options) -> Iterator[str]:
-    """dlib on the upright jobs of one class
+    """dlib on the jobs whose objects stand upright
 
     The better of two settings, chosen on the test part. It has no notion of an angle.
     """
-    names = options.among(["planes", "pills", "raccoons", "pedestrians"])
+    names = options.among(["pills", "raccoons", "pedestrians"])
     yield table(
         ["job", "dlib's AP"], ([name, percent(trials.ap(dlib_outcome(name)))] for name in names)
     )

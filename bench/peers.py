@@ -159,7 +159,8 @@ def _zoomed(image: Bytes, zoom: float) -> Bytes:
 
 
 def _merged(parts: Sequence[Detections]) -> Detections:
-    merged = Detections(*map(np.concatenate, zip(*(vars(p).values() for p in parts), strict=True)))
+    columns = zip(*((part.xyxy, part.scores, part.labels) for part in parts), strict=True)
+    merged = Detections(*map(np.concatenate, columns))
     return merged[np.argsort(-merged.scores, kind="stable")]
 
 
