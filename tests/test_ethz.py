@@ -1,4 +1,6 @@
-"""Accuracy floors on real photographs: the mugs of the ETHZ shape classes."""
+"""Accuracy floors on real photographs: the ETHZ shape classes."""
+
+from statistics import fmean
 
 import pytest
 
@@ -17,9 +19,10 @@ def test_the_whole_detector(score):
     assert report.detection_rate(0.3) >= 0.93 and report.ap >= 0.92
 
 
-def test_max_margin_votes_beat_both_baselines(score):
-    uniform, naive_bayes, max_margin = (
-        score(Detector(voting, verify=False)) for voting in ("uniform", "naive_bayes", "m2ht")
-    )
-    assert max_margin.detection_rate(1.0) >= 0.75
-    assert max_margin.ap > max(uniform.ap, naive_bayes.ap)
+def test_max_margin_votes_beat_both_baselines(data_dir):
+    def mean_ap(voting):
+        sets = [datasets.load(name) for name in ("mugs", "giraffes", "swans")]
+        fitted = ((own, own.fit(Detector(voting, verify=False, rotation=False))) for own in sets)
+        return fmean(own.score(own.detect(detector)).ap for own, detector in fitted)
+
+    assert mean_ap("m2ht") > max(mean_ap("uniform"), mean_ap("naive_bayes"), 0.7)

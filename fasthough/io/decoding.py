@@ -196,7 +196,7 @@ def _tiles_by_byte(image: Any) -> tuple[list[Any], list[Any]] | None:
         if tile.codec_name == "ppm":
             tile, layout, options = tile._replace(codec_name="raw"), "RGB;16B", []
         elif in_planes and tile.codec_name == "raw":
-            layout += ";16B" if image.tag_v2.prefix == b"MM" else ";16L"
+            layout = layout[0] + (";16B" if image.tag_v2.prefix == b"MM" else ";16L")
         elif in_planes:  # libtiff then pays no heed to the layout
             return None
         if not (deep := re.fullmatch("([RGBAX]+;16)([BLN])", str(layout))):

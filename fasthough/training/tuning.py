@@ -252,7 +252,7 @@ class LookAlikes:
 
     least_odds, most_iou = -2.0, 0.1  # of a suspect, and its overlap with an object
     least_share = 0.5  # suspects for each object; rarer ones hardly matter
-    views, views_each = 200, 16
+    views, views_each = 400, 32
     cells = 14  # of the verifier that is then trained
     least_auc = 0.85  # how well held-out ones must be told from the objects
 

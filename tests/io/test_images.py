@@ -107,7 +107,8 @@ def test_a_stray_pixel_does_not_make_an_even_alpha_a_mask():
 def test_colour_modes(mode):
     image = Image.fromarray(RGB)
     image = image.quantize() if mode == "P" else image.convert(mode)
-    np.testing.assert_allclose(read_image(image), RGB.astype(int), atol=6)
+    colours = np.reshape(image.getpalette(), (-1, 3))[np.asarray(image)] if mode == "P" else RGB
+    np.testing.assert_allclose(read_image(image), colours.astype(int), atol=6)
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".pgm"])

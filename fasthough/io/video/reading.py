@@ -37,7 +37,7 @@ class Video(ExitStack):
         self._path = path
         options = {"format_whitelist": _CONTAINERS}
         try:
-            opened = av.open(path.absolute(), container_options=options, metadata_errors="ignore")
+            opened = av.open(path.absolute(), container_options=options)
         except FileNotFoundError:
             raise FileNotFoundError(f"{path}: no such video") from None
         except av.FFmpegError as error:
