@@ -4,9 +4,11 @@ from collections.abc import Container, Iterator
 from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
+from av.filter import Graph
 from av.video.reformatter import VideoReformatter
 
 from fasthough.data.arrays import Bytes
@@ -48,8 +50,8 @@ class Video(ExitStack):
             self.close()
             raise ValueError(f"{path}: holds no video that can be decoded")
         self._stream = stream
-        self.length, self.rate = stream.frames, Fraction(stream.guessed_rate or _USUAL_RATE)
-        self.pixel_aspect = Fraction(stream.sample_aspect_ratio or 1)
+        self.length, self.rate = stream.frames, _fraction(stream.guessed_rate or _USUAL_RATE)
+        self.pixel_aspect = _fraction(stream.sample_aspect_ratio or 1)
 
     def frames(self, skipped: Container[int] = ()) -> Iterator[tuple[Frame, Bytes]]:
         """Each good frame, and its RGB pixels. Time tells how many frames damage has taken.
@@ -73,18 +75,22 @@ class Video(ExitStack):
             raise ValueError(f"{self._path}: {problem}; {good:,} frame(s) could be read")
 
 
+def _fraction(ratio: Any) -> Fraction:
+    return Fraction(ratio.numerator, ratio.denominator)
+
+
 class _Upright:
     """Gives a frame's pixels as a player shows them. Phones store them turned, or mirrored."""
 
     def __init__(self, first: av.VideoFrame) -> None:
-        matrix = first.side_data.get("DISPLAYMATRIX")
+        matrix: Any = first.side_data.get("DISPLAYMATRIX")
         # A stored x, y is shown at a x + c y, b x + d y.
         a, b, _, c, d = np.frombuffer(matrix, np.int32)[:5].tolist() if matrix else (1, 0, 0, 0, 1)
         self.is_sideways = abs(b) > abs(a)
         across, down = (c, b) if self.is_sideways else (a, d)
         wanted = {"transpose": self.is_sideways, "hflip": across < 0, "vflip": down < 0}
         self._filters = [name for name, is_wanted in wanted.items() if is_wanted]
-        self._graphs: dict[tuple[int, int, str], av.filter.Graph] = {}
+        self._graphs: dict[tuple[int, int, str], Graph] = {}
         self._reformatter = VideoReformatter()
 
     def __call__(self, picture: av.VideoFrame) -> Bytes:
@@ -95,7 +101,7 @@ class _Upright:
     def _turned(self, picture: av.VideoFrame) -> av.VideoFrame:
         kind = picture.width, picture.height, picture.format.name
         if not (graph := self._graphs.get(kind)):
-            graph = self._graphs[kind] = av.filter.Graph()
+            graph = self._graphs[kind] = Graph()
             source = graph.add_buffer(None, *kind[:2], picture.format, time_base=Fraction(1))
             graph.link_nodes(source, *map(graph.add, [*self._filters, "buffersink"])).configure()
         graph.vpush(picture)
