@@ -17,9 +17,10 @@ def film(path, frames=PANNING, codec="libx264", ticks=None, turn=None, sound=0):
     options = {"movflags": "faststart"} if path.suffix in (".mp4", ".mov") else {}
     with av.open(path, "w", options=options) as file:
         stream = file.add_stream(codec, 25, {"g": "12"})
-        stream.height, stream.width, _ = frames[0].shape
-        usual = "yuv444p" if stream.width % 2 else "yuv420p"
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else usual
+        context = stream.codec_context
+        context.height, context.width, _ = frames[0].shape
+        usual = "yuv444p" if context.width % 2 else "yuv420p"
+        context.pix_fmt = "yuvj420p" if codec == "mjpeg" else usual
         if turn:
             stream.set_display_rotation(*turn)
         audio = file.add_stream("aac", 8000, layout="mono") if sound else None

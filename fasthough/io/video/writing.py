@@ -22,7 +22,7 @@ class VideoWriter(ExitStack):
         super().__init__()
         self._file = self.enter_context(av.open(path.absolute(), "w", "mp4"))
         self._stream = self._file.add_stream("libx264", rate, _QUICK, time_base=_TICK)
-        codec = self._stream.codec_context
+        self._codec = codec = self._stream.codec_context
         codec.pix_fmt, codec.sample_aspect_ratio = "yuv420p", pixel_aspect
         codec.colorspace, codec.thread_type = _BT709, "AUTO"
         self._reformatter, self._ticks = VideoReformatter(), -1
@@ -33,12 +33,12 @@ class VideoWriter(ExitStack):
         if height % 2 or width % 2:  # Colour is stored for squares of four pixels.
             pixels = np.pad(pixels, [(0, height % 2), (0, width % 2), (0, 0)], "edge")
         if self._ticks < 0:
-            self._stream.height, self._stream.width, _ = pixels.shape
+            self._codec.height, self._codec.width, _ = pixels.shape
             self.callback(lambda: self._file.mux(self._stream.encode(None)))
         picture = self._reformatter.reformat(
             av.VideoFrame.from_numpy_buffer(pixels, "rgb24"),
-            self._stream.width,
-            self._stream.height,
+            self._codec.width,
+            self._codec.height,
             "yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
