@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from fasthough.cli.terminal import Progress, counted, note
+from fasthough.io.folders import list_files
 from fasthough.io.seals import is_sealed
 from fasthough.io.video import NEEDS_PYAV, VIDEO_SUFFIXES, Frame, has_pyav, is_video
 
@@ -80,7 +81,7 @@ def searchable(files: list[Path], named: Sequence[Path], only_stills: str | None
 
 
 def _images_in(folder: Path, videos_too: bool) -> Iterator[Path]:
-    from fasthough.io.images import IMAGE_SUFFIXES, UNREADABLE_SUFFIXES, list_files
+    from fasthough.io.images import IMAGE_SUFFIXES, UNREADABLE_SUFFIXES
 
     wanted = IMAGE_SUFFIXES | VIDEO_SUFFIXES if videos_too else IMAGE_SUFFIXES
     for path in list_files(folder, wanted | UNREADABLE_SUFFIXES):

@@ -13,7 +13,7 @@ from fasthough.io.annotations.finding import Finder
 from fasthough.io.annotations.formats import SUFFIXES
 from fasthough.io.annotations.splits import LABEL_FOLDERS
 from fasthough.io.annotations.yolo_config import is_name_list
-from fasthough.io.images import list_files
+from fasthough.io.folders import list_files
 
 LABEL_SUFFIXES = (".json", ".xml", ".txt")
 

@@ -11,17 +11,12 @@ from fasthough.io.annotations.coverage import files_around
 from fasthough.io.annotations.finding import Finder, is_picture
 from fasthough.io.annotations.formats import Format, format_of
 from fasthough.io.annotations.splits import is_layout_folder
-from fasthough.io.images import image_size, list_files
+from fasthough.io.folders import list_files
+from fasthough.io.images import image_size
 from fasthough.io.seals import is_sealed
 
 _PHOTOGRAPH_PIXELS = 320 * 240  # few crops are as large, and few photographs smaller
-
-
-class _TellingSuffixes:
-    """All but those of files that hold neither pictures nor labels."""
-
-    def __contains__(self, suffix: object) -> bool:
-        return suffix not in (".npz", ".md", ".ini")
+_UNRELATED_SUFFIXES = (".npz", ".md", ".ini")  # of files that hold neither pictures nor labels
 
 
 def are_templates(paths: Sequence[Path]) -> bool:
@@ -70,8 +65,8 @@ def doubt_about_templates(pictures: Sequence[Path]) -> str | None:
 def _holds_crops(folder: Path) -> bool:
     files = [
         file.relative_to(folder)
-        for file in list_files(folder, _TellingSuffixes())
-        if file.name != "Thumbs.db"
+        for file in list_files(folder)
+        if file.suffix.lower() not in _UNRELATED_SUFFIXES and file.name != "Thumbs.db"
     ]
     names = {name for file in files for name in file.parts[:-1]} or {full_path(folder).name}
     return (

@@ -3,7 +3,7 @@
 import io
 import logging
 import os
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeAlias
@@ -14,6 +14,7 @@ from PIL import Image, UnidentifiedImageError
 
 from fasthough.data.arrays import Bytes
 from fasthough.io.decoding import decode, is_negative, orientation, turn_to_apply
+from fasthough.io.folders import list_files
 from fasthough.io.pages import Page as Page
 from fasthough.io.pages import page_headers, stored_page_headers, with_header
 from fasthough.io.tones import to_bytes
@@ -127,32 +128,6 @@ def file_content(file: IO[bytes]) -> bytes:
 def list_images(folder: str | os.PathLike[str]) -> list[Path]:
     """The images in a folder and its subfolders, sorted by code point, hidden ones left out."""
     return list_files(folder, IMAGE_SUFFIXES)
-
-
-def list_files(
-    folder: str | os.PathLike[str], suffixes: Container[str], max_depth: int = 64
-) -> list[Path]:
-    """The visible files with these lower-case suffixes, down to `max_depth` subfolders."""
-
-    def walk(parent: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-        real = parent.resolve()
-        if real in above or len(above) > max_depth:
-            return
-        if not os.access(parent, os.R_OK | os.X_OK):
-            _log.warning("%s: passed over, as this folder may not be read", parent)
-            return
-        for entry in sorted(os.scandir(parent), key=lambda entry: entry.name):
-            path = parent / entry.name
-            if entry.name.startswith("."):
-                continue
-            if path.is_dir() if entry.is_symlink() else entry.is_dir():
-                yield from walk(path, (*above, real))
-            elif path.suffix.lower() in suffixes:
-                yield path
-
-    if not Path(folder).is_dir():
-        raise FileNotFoundError(f"{folder}: no such folder")
-    return list(walk(Path(folder), ()))
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from fasthough.io.annotations.recognition import parts_of
 from fasthough.io.annotations.shapes import Kind, Shape
 from fasthough.io.annotations.splits import LABEL_FOLDERS, is_layout_folder
 from fasthough.io.annotations.yolo_config import is_config
-from fasthough.io.images import list_files
+from fasthough.io.folders import list_files
 
 
 class Labelled(NamedTuple):

@@ -9,7 +9,7 @@ from fasthough.io.annotations.records import Box, Contents, Part, Record
 from fasthough.io.annotations.shapes import from_four_corners
 from fasthough.io.annotations.splits import parts_by_folder
 from fasthough.io.annotations.values import class_name
-from fasthough.io.images import list_files
+from fasthough.io.folders import list_files
 
 _CORNERS = r"(?m)^[ \t]*+(?:-?\d[-+\d.,e]*+[ \t]++){8}"
 _HEADINGS = ("imagesource:", "gsd:")

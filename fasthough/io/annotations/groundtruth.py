@@ -8,7 +8,8 @@ from fasthough.io.annotations.finding import folded
 from fasthough.io.annotations.records import Box, Contents, Part, Record, Units
 from fasthough.io.annotations.shapes import from_two_corners
 from fasthough.io.annotations.splits import parts_by_folder
-from fasthough.io.images import IMAGE_SUFFIXES, list_files, list_images
+from fasthough.io.folders import list_files
+from fasthough.io.images import IMAGE_SUFFIXES, list_images
 
 _CLASS_NAMES = {"entires": "horses"}  # INRIA's word for whole animals
 _DERIVED_IMAGE = re.compile(r"(_edges|_outlines|\.mask\.\d+)$")  # shipped beside the photographs

@@ -7,7 +7,8 @@ from pathlib import Path
 from fasthough.io.annotations.finding import PICTURE_SUFFIXES, Finder
 from fasthough.io.annotations.recognition import MAX_FOLDER_DEPTH, Survey
 from fasthough.io.annotations.records import Part, Record
-from fasthough.io.images import UNREADABLE_SUFFIXES, list_files
+from fasthough.io.folders import list_files
+from fasthough.io.images import UNREADABLE_SUFFIXES
 
 
 def leftovers(

@@ -9,7 +9,7 @@ from fasthough.io.annotations.records import Box, Contents, Record
 from fasthough.io.annotations.shapes import from_corner_and_sides
 from fasthough.io.annotations.splits import split_named_by
 from fasthough.io.annotations.values import text
-from fasthough.io.images import list_files
+from fasthough.io.folders import list_files
 
 SUFFIXES = (".txt", ".dat", ".info", ".lst")
 

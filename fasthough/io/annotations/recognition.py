@@ -38,7 +38,7 @@ from fasthough.io.annotations.records import Contents, Part
 from fasthough.io.annotations.splits import parts_by_folder, split_named_by
 from fasthough.io.annotations.yolo_config import is_config
 from fasthough.io.annotations.yolo_lists import is_list
-from fasthough.io.images import list_files
+from fasthough.io.folders import list_files
 
 logger = logging.getLogger(__name__)
 
@@ -149,17 +149,10 @@ def _sort_files(root: Path, finder: Finder) -> tuple[Found, list[Path]]:
     return found, unknown
 
 
-class _AnySuffix:
-    def __contains__(self, suffix: object) -> bool:
-        return True
-
-
 def _saw(root: Path) -> str:
     if not root.is_dir():
         return f"{root.name} is in none of them"
-    names = [
-        str(file.relative_to(root)) for file in list_files(root, _AnySuffix(), MAX_FOLDER_DEPTH)
-    ]
+    names = [str(file.relative_to(root)) for file in list_files(root, max_depth=MAX_FOLDER_DEPTH)]
     others = [name for name in names if not is_picture(name)]
     return f"it holds {len(names) - len(others)} image(s) and {listed(others) or 'no other file'}"
 

@@ -22,7 +22,7 @@ from fasthough.io.annotations.shapes import (
 )
 from fasthough.io.annotations.splits import canonical, parts_by_folder
 from fasthough.io.annotations.values import class_name, flag, number, stored_size, text
-from fasthough.io.images import list_files
+from fasthough.io.folders import list_files
 
 ROOT_TAG = "annotation"
 

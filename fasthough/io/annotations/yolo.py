@@ -18,7 +18,8 @@ from fasthough.io.annotations.yolo_config import (
     sole_names,
 )
 from fasthough.io.annotations.yolo_lists import bases, darknet_lists, is_list, listed_images, locate
-from fasthough.io.images import IMAGE_SUFFIXES, list_files
+from fasthough.io.folders import list_files
+from fasthough.io.images import IMAGE_SUFFIXES
 
 
 def recognises(path: Path, start: str, finder: Finder) -> bool:

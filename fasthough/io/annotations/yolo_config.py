@@ -15,7 +15,7 @@ from fasthough.io.annotations.documents import (
 )
 from fasthough.io.annotations.splits import canonical, is_layout_folder
 from fasthough.io.annotations.values import class_name, text
-from fasthough.io.images import list_files
+from fasthough.io.folders import list_files
 
 SUFFIXES = (".yaml", ".yml")
 MAX_ALIASES = 16

@@ -8,7 +8,7 @@ from fasthough.io.annotations.finding import Finder, is_picture, steps_of, tails
 from fasthough.io.annotations.records import Record
 from fasthough.io.annotations.splits import canonical, is_split, split_named_by
 from fasthough.io.annotations.yolo_config import darknet_settings
-from fasthough.io.images import list_files
+from fasthough.io.folders import list_files
 
 
 def bases(config: Path, stored: str, finder: Finder) -> list[Path]:
