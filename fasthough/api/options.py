@@ -26,11 +26,9 @@ def least_scores(model: Model, threshold: Threshold) -> float | tuple[float, ...
     """One for all classes, one for each, or None for their own."""
     if isinstance(threshold, Mapping):
         each = model.thresholds.tolist()
-        for number, (name, least) in zip(
-            _numbers(model, threshold), threshold.items(), strict=True
-        ):
-            require_number(f"the threshold of {name!r}", least, 0, 1)
-            each[number] = least
+        for number, name in zip(_numbers(model, threshold), threshold, strict=True):
+            require_number(f"the threshold of {name!r}", threshold[name], 0, 1)
+            each[number] = threshold[name]
         return tuple(each)
     if threshold is not None:
         require_number("threshold", threshold, 0, 1)

@@ -31,10 +31,8 @@ class Annotator(ExitStack):
             outputs.reserve_picture(path)
 
     def draw_image(self, image: Source, found: Detections) -> None:
-        picture, copy = (
-            draw_detections(image, found, self._classes, self._turned),
-            self.copies[image],
-        )
+        picture = draw_detections(image, found, self._classes, self._turned)
+        copy = self.copies[image]
         self._outputs.write_picture(copy, encoded(picture, copy.suffix))
 
     def draw_frame(self, video: "Video", frame: Frame, pixels: Bytes, found: Detections) -> None:

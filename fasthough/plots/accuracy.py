@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 
 from fasthough.data import boxes
 from fasthough.data.arrays import Floats
-from fasthough.evaluation.report import Evaluation, Scored
+from fasthough.evaluation.report import Evaluation
+from fasthough.evaluation.trial import Scored
 from fasthough.io.images import read_image
 from fasthough.plots import style
 from fasthough.runtime.checks import require, require_number

@@ -106,11 +106,8 @@ def _records(path: Path, rows: Rows, header: Header, label: int | None) -> list[
             if (record := records.get((image, split))) is None:
                 size = stored_size(*(row[at] for at in header.size)) if header.size else None
                 record = records[image, split] = Record(path, image, size=size, subset=split)
-            name, cells = (
-                "" if label is None else class_name(row[label]),
-                [row[at] for at in header.box],
-            )
-            if all(cell.lower() in _BLANKS for cell in cells):
+            name = "" if label is None else class_name(row[label])
+            if all(row[at].lower() in _BLANKS for at in header.box):
                 if name.lower() not in _BLANKS:  # With no class either, it is a background image.
                     record.boxes.append(Box(name, NOWHERE))
             else:

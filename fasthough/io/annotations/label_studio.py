@@ -15,7 +15,7 @@ from fasthough.io.annotations.shapes import (
     from_polygon,
 )
 from fasthough.io.annotations.splits import split_named_by
-from fasthough.io.annotations.values import class_name, number, numbers, stored_size
+from fasthough.io.annotations.values import class_name, flat, number, numbers, stored_size
 
 
 def recognises(data: bytes) -> bool:
@@ -84,9 +84,8 @@ def _regions(results: Any) -> list[Any]:
     """In the form of JSON-MIN. A region's shape, label and attributes may be results of one id."""
     regions: dict[object, Any] = {}
     for position, result in enumerate(results):
-        regions.setdefault(result.get("id") or position, {}).update(
-            result, **result.get("value", {})
-        )
+        region = regions.setdefault(result.get("id") or position, {})
+        region.update(result, **result.get("value", {}))
     return list(regions.values())
 
 
@@ -103,9 +102,7 @@ def _shape(region: Any) -> Shape | None:
         return [value * side for value, side in zip(values, [width, height] * 2, strict=True)]
 
     if "points" in region:
-        return from_polygon(value for x, y in region["points"] for value in (x, y)).scaled(
-            0.01, 0.01
-        )
+        return from_polygon(flat(region["points"])).scaled(0.01, 0.01)
     if "radiusX" in region:
         shape = from_ellipse(pixels("x", "y", "radiusX", "radiusY"), degrees)
     elif "height" in region:

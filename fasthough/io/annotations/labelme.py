@@ -19,7 +19,7 @@ from fasthough.io.annotations.shapes import (
     from_two_corners,
     upright,
 )
-from fasthough.io.annotations.values import IGNORE_FLAGS, class_name, flag, stored_size, text
+from fasthough.io.annotations.values import IGNORE_FLAGS, class_name, flag, flat, stored_size, text
 
 _WITHOUT_EXTENT = ("point", "points", "line", "linestrip")
 
@@ -39,7 +39,7 @@ def _record(path: Path, notes: list[str]) -> Record:
         if kind in _WITHOUT_EXTENT:
             notes.append(no_outline(path, label, kind))
             return None
-        shape = _shape(kind, [value for x, y in entry["points"] for value in (x, y)])
+        shape = _shape(kind, flat(entry["points"]))
         if label == "__ignore__":
             return Box("", shape, ignored=True)
         marks = entry | (entry.get("flags") or {})
@@ -62,11 +62,9 @@ def _shape(kind: str, values: list[object]) -> Shape:
     if kind in ("oriented_rectangle", "rotation"):  # The second is X-AnyLabeling's name.
         return from_four_corners(values)
     polygon = from_polygon(values)
-    if kind == "rectangle":
-        return (
-            from_four_corners(values) if is_turned_rectangle(polygon.points) else upright(polygon)
-        )
-    return polygon
+    if kind != "rectangle":
+        return polygon
+    return from_four_corners(values) if is_turned_rectangle(polygon.points) else upright(polygon)
 
 
 def _unpack(path: Path, stored: str) -> Path:

@@ -13,7 +13,7 @@ from fasthough.io.annotations.documents import naming, read_each, read_text
 from fasthough.io.annotations.finding import Finder, steps_of
 from fasthough.io.annotations.records import Box, Contents, Record
 from fasthough.io.annotations.shapes import Shape, from_four_corners, from_two_corners
-from fasthough.io.annotations.values import Size, class_name, number, text
+from fasthough.io.annotations.values import Size, class_name, flat, number, text
 from fasthough.io.images import image_size
 from fasthough.io.seals import is_sealed
 
@@ -77,7 +77,7 @@ def read(path: Path) -> Contents:
 def _detection(entry: Any, image: Size) -> _Detection:
     label, upright = class_name(entry.get("label")), from_two_corners(entry["xyxy"])
     if entry.get("corners"):
-        turned = from_four_corners(value for x, y in entry["corners"] for value in (x, y))
+        turned = from_four_corners(flat(entry["corners"]))
         first_side = turned.points[1] - turned.points[0]
         if first_side.imag or first_side.real < 0:
             sides = zip(turned.bounds, upright.bounds, image * 2, strict=True)

@@ -11,9 +11,17 @@ IGNORE_FLAGS = ("difficult", "ignore", "iscrowd")
 LARGEST_FRACTION = 1.5  # A box may cross the border.
 MAX_NAME_LENGTH = 1024
 
+_YES = {"1", "1.0", "true", "yes", "y", "t"}
+_NO = {"", "0", "0.0", "false", "no", "n", "f", "unspecified", "-1", "-1.0"}  # -1 means unknown
+
 
 def numbers(values: Iterable[object]) -> list[float]:
     return [number(value) for value in values]
+
+
+def flat(points: Iterable[tuple[object, object]]) -> list[object]:
+    """`x, y, x, y, ...` from pairs."""
+    return [value for x, y in points for value in (x, y)]
 
 
 def number(value: object) -> float:
@@ -40,20 +48,9 @@ def class_name(value: object) -> str:
 
 def flag(value: object) -> bool:
     word = text(value).lower()
-    if word in (
-        "",
-        "0",
-        "0.0",
-        "false",
-        "no",
-        "n",
-        "f",
-        "unspecified",
-        "-1",
-        "-1.0",
-    ):  # -1: unknown
+    if word in _NO:
         return False
-    if word in ("1", "1.0", "true", "yes", "y", "t"):
+    if word in _YES:
         return True
     raise ValueError(f"expected 0 or 1, found {value!r:.40}")
 

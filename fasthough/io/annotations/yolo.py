@@ -91,9 +91,8 @@ class _Reader:
             for split, listing in lists
         ]
         by_folder = parts_by_folder(self._root, dict.fromkeys(images), self._read)
-        decided = {
-            split for split, _ in lists
-        }  # A folder called train may hold both lists' images.
+        # A folder called train may hold both lists' images.
+        decided = {split for split, _ in lists}
         return listed + [
             part._replace(split=None) if part.split in decided else part for part in by_folder
         ]

@@ -37,9 +37,9 @@ def listed_images(listing: Path, places: list[Path], finder: Finder) -> list[Pat
     images = []
     for line in read_lines(listing):
         image = locate(line, [listing.parent, *places], finder)
-        if not (image and image.is_file()) and not (
-            image := finder.image_of(Record(listing, line))
-        ):
+        if not (image and image.is_file()):
+            image = finder.image_of(Record(listing, line))
+        if not image:
             raise FileNotFoundError(f"{listing}: cannot find the image {line!r:.200}")
         images.append(image)
     return list(dict.fromkeys(images))

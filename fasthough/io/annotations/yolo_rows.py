@@ -64,9 +64,8 @@ def layout_of(rows: list[Values], task: str) -> Layout:
     if not longer or task == "pose" or (task not in ("segment", "obb") and _are_poses(longer)):
         return lambda row: row[:4]
     if all(len(row) == 5 for row in longer):
-        if all(row[0].is_integer() for row in rows) and not all(
-            row[-1].is_integer() for row in rows
-        ):
+        starts_whole, ends_whole = (all(row[at].is_integer() for row in rows) for at in (0, -1))
+        if starts_whole and not ends_whole:
             return lambda row: row[-4:]  # Tracking sets put the id first.
         if any(not (0 <= row[4] <= 1 or row[4].is_integer()) for row in longer):
             raise ValueError(
