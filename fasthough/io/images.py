@@ -15,8 +15,8 @@ from PIL import Image, UnidentifiedImageError
 from fasthough.data.arrays import Bytes
 from fasthough.io.decoding import decode, is_negative, orientation, turn_to_apply
 from fasthough.io.folders import list_files
+from fasthough.io.pages import ONE_PAGE, is_tiff, page_headers, stored_page_headers, with_header
 from fasthough.io.pages import Page as Page
-from fasthough.io.pages import page_headers, stored_page_headers, with_header
 from fasthough.io.tones import to_bytes
 from fasthough.io.transparency import alpha_mask, lay_over_background
 
@@ -175,7 +175,7 @@ def _file_and_pages(source: Any, stack: ExitStack) -> tuple[IO[bytes], list[byte
         # Given a name, Pillow would map the file, and one cut short meanwhile kills the process.
         source = stack.enter_context(Path(path).open("rb"))  # noqa: SIM115
         if source.seekable():  # not a pipe
-            return source, stored_page_headers(path)
+            return source, stored_page_headers(path) if is_tiff(source) else ONE_PAGE
     file = io.BytesIO(file_content(source) if hasattr(source, "read") else source)
     return file, page_headers(file)
 

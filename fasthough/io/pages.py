@@ -9,6 +9,8 @@ from typing import IO, Any, cast
 
 from PIL import ExifTags, TiffImagePlugin
 
+ONE_PAGE = [b""]  # the headers of a file that is read as it is
+
 _THUMBNAIL_OR_MASK = 0b101  # bits of NewSubfileType
 _THUMBNAIL = 2  # a value of the older SubfileType
 
@@ -24,12 +26,17 @@ class Page:
         return f"{os.fspath(self.path)}[{self.index}]"
 
 
+def is_tiff(file: IO[bytes]) -> bool:
+    file.seek(0)
+    return file.read(4) in TiffImagePlugin.PREFIXES
+
+
 def page_headers(file: IO[bytes]) -> list[bytes]:
     """For each page, the header that the file would have if it began with that page."""
+    if not is_tiff(file):
+        return ONE_PAGE
     file.seek(0)
     header = file.read(16)
-    if header[:4] not in TiffImagePlugin.PREFIXES:
-        return [b""]
     pointer = struct.Struct(("<" if header[:2] == b"II" else ">") + "IQ"[b"+" in header[2:4]])
     header = header[: 2 * pointer.size]
     tags = TiffImagePlugin.ImageFileDirectory_v2(header)
@@ -41,7 +48,7 @@ def page_headers(file: IO[bytes]) -> list[bytes]:
         is_extra = tags.get(ExifTags.Base.NewSubfileType, 0) & _THUMBNAIL_OR_MASK
         if not is_extra and tags.get(ExifTags.Base.SubfileType) != _THUMBNAIL:
             headers.append(header[: pointer.size] + pointer.pack(offset))
-    return headers or [b""]
+    return headers or ONE_PAGE
 
 
 def stored_page_headers(path: str | os.PathLike[str]) -> list[bytes]:

@@ -1,7 +1,6 @@
 """Turn records into samples, with their boxes in the pixels of the upright image."""
 
 from collections.abc import Container, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,19 +29,19 @@ def make_samples(
 ) -> list[Sample]:
     """The images whose boxes can be placed. What is dropped or changed is added to `notes`."""
     labelled = [(image, record) for image, own in records.items() for record in own]
+    shapes = (box.shape for _, record in labelled for box in record.boxes)
+    turned = any(shape.kind is not Kind.UPRIGHT for shape in shapes)
     samples: dict[Path, Sample] = {}
     for (image, record), frame in zip(labelled, _frames(labelled), strict=True):
         remarks = [frame.remark] if frame.remark else []
         if frame.usable:
-            sample = _sample(image, record, frame, classes, remarks)
+            sample = _sample(image, record, frame, classes, turned, remarks)
             if (earlier := samples.setdefault(image, sample)) is not sample:
                 if not _agree(earlier, sample):
                     raise labelled_twice(image, records[image][0], record)
                 remarks = [f"passed over, as {records[image][0].source.name} has the same boxes"]
         notes += (f"{record.source}: {image.name}: {remark}" for remark in remarks)
-    if any(box.shape.kind is not Kind.UPRIGHT for _, record in labelled for box in record.boxes):
-        return list(samples.values())
-    return [replace(sample, corners=None) for sample in samples.values()]
+    return list(samples.values())
 
 
 def _frames(labelled: list[tuple[Path, Record]]) -> list[Frame]:
@@ -66,7 +65,12 @@ def _header(image: Path, record: Record) -> Header | Frame:
 
 
 def _sample(
-    image: Path, record: Record, frame: Frame, classes: Container[str] | None, remarks: list[str]
+    image: Path,
+    record: Record,
+    frame: Frame,
+    classes: Container[str] | None,
+    turned: bool,
+    remarks: list[str],
 ) -> Sample:
     objects: dict[object, _Placed] = {}
     regions: list[_Placed] = []
@@ -96,10 +100,8 @@ def _sample(
         unsafe = [label for label, anywhere in lost.items() if label and (anywhere or not objects)]
         regions += [_Placed(label, (0, 0, *frame.size)) for label in unsafe]
     kept = list(objects.values())
-    corners = np.array([box.corners for box in kept], np.complex128).view(np.float64)
-    return Sample(
-        image, *_arrays(kept), *_arrays(regions), record.image_id, corners.reshape(-1, 4, 2)
-    )
+    corners = _corners(kept) if turned else None
+    return Sample(image, *_arrays(kept), *_arrays(regions), record.image_id, corners)
 
 
 def _placed(label: str, shape: Shape, units: Units, frame: Frame) -> _Placed:
@@ -119,8 +121,8 @@ def _placed(label: str, shape: Shape, units: Units, frame: Frame) -> _Placed:
 
 
 def _identity(box: _Placed) -> object:
-    """The same for a box that was written twice, from whichever corner."""
-    return box.label, frozenset((round(at.real, 1), round(at.imag, 1)) for at in box.corners)
+    """The same for a box that was written twice, from whichever corner, to a tenth of a pixel."""
+    return box.label, frozenset([(round(10 * at.real), round(10 * at.imag)) for at in box.corners])
 
 
 def _agree(first: Sample, second: Sample) -> bool:
@@ -136,3 +138,8 @@ def _agree(first: Sample, second: Sample) -> bool:
 def _arrays(boxes: list[_Placed]) -> tuple[Floats, Names]:
     xyxy = np.array([box.xyxy for box in boxes], np.float64).reshape(-1, 4)
     return xyxy, np.array([box.label for box in boxes], np.str_)
+
+
+def _corners(boxes: list[_Placed]) -> Floats:
+    points = np.array([box.corners for box in boxes], np.complex128)
+    return points.view(np.float64).reshape(-1, 4, 2)

@@ -27,12 +27,18 @@ class Shape(NamedTuple):
 
     @property
     def is_finite(self) -> bool:
-        return bool(self.points) and all(
-            abs(point.real) + abs(point.imag) < _FARTHEST for point in self.points
-        )
+        for point in self.points:  # Each box is asked several times, and `all` takes twice as long.
+            if not abs(point.real) + abs(point.imag) < _FARTHEST:
+                return False
+        return bool(self.points)
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
+        if len(self.points) == 2:  # as nearly all labels have, and several times as quick
+            a, b = self.points
+            x1, x2 = (a.real, b.real) if a.real < b.real else (b.real, a.real)
+            y1, y2 = (a.imag, b.imag) if a.imag < b.imag else (b.imag, a.imag)
+            return x1, y1, x2, y2
         xs, ys = [point.real for point in self.points], [point.imag for point in self.points]
         return min(xs), min(ys), max(xs), max(ys)
 

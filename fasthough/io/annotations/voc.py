@@ -103,7 +103,9 @@ def _shape(element: Element) -> Shape:
         return Shape(Kind.CORNERS, shape.outline)
     if (bounds := element.find("bndbox")) is not None:
         shape = from_two_corners(values(bounds, "xmin ymin xmax ymax"))
-        degrees = element.findtext("attributes/attribute[name='rotation']/value")
+        if (marks := element.find("attributes")) is None:  # A path is slow to look up.
+            return shape
+        degrees = marks.findtext("attribute[name='rotation']/value")
         return shape.turned(number(degrees)) if degrees else shape
     if (polygon := element.find("polygon")) is not None:
         shape = from_polygon(point.text for point in polygon.iter() if point.tag[0] in "xy")
