@@ -1,7 +1,7 @@
 """The annotated copies of `detect --annotate`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from fasthough.cli.inputs import Source, file_of, full_path
@@ -12,15 +12,12 @@ from fasthough.io.video import is_video
 _KEPT_SUFFIXES = {".jpg", ".jpeg", ".png", ".mp4"}
 
 
-def without_copies(files: list[Path], folder: Path | None) -> list[Path]:
-    """Leave out what an earlier run put in a folder that lies among the inputs, or anywhere."""
-    home = folder.resolve() if folder else None
-    inside = (path for path in files if not home or path.resolve().is_relative_to(home))
-    copies = set(filter(is_sealed, inside))
+def without_copies(files: list[Path], spared: Iterable[Path]) -> list[Path]:
+    """Leave out what fasthough drew, unless that is all. A copy's objects would count twice."""
+    copies = set(filter(is_sealed, set(files).difference(spared)))
     if len(copies) in (0, len(files)):
         return files
-    where = f" in {folder}" if folder else ""
-    note(f"Passing over {counted(len(copies), 'annotated copy', 'annotated copies')}{where}.")
+    note(f"Passing over {counted(len(copies), 'file')} that fasthough drew.")
     return [path for path in files if path not in copies]
 
 

@@ -81,11 +81,11 @@ def detect(
     from fasthough.cli.searching import Searching
 
     named = expanded(sources)
-    files = find_images(named, videos_too=True)
+    # A copy is searched if it is named, but never drawn on again, nor labelled for training.
+    spared = [] if annotate or form.is_labels else named
+    files = without_copies(find_images(named, videos_too=True), spared)
     # These give a file one id or one label file, which is its first page's.
     by_file = f"--format {form}" if form.is_labels else "--ground-truth" if ground_truth else None
-    if annotate or form.is_labels:  # To label a copy would teach the boxes that are drawn on it.
-        files = without_copies(files, None if form.is_labels else annotate)
     files = searchable(files, named, only_stills=by_file)
     has_videos = any(map(is_video, files))
     images = list(files if by_file else every_page(files))

@@ -103,6 +103,16 @@ def test_annotating_inside_the_input_folder_can_be_repeated(run):
     assert set(contents("photos/boxed")) == {Path(f"photos/boxed/{n}.jpg") for n in range(6)}
 
 
+def test_annotated_copies_are_not_counted_with_their_photos(run):
+    def counted(*images):
+        return run("detect", "MODEL", *images, "-f", "counts").out.splitlines()[1:]
+
+    before = counted("photos")
+    run("detect", "MODEL", "photos", "--annotate", "photos/boxed")
+    assert counted("photos") == before
+    assert (len(counted("photos/boxed")), len(counted("photos", "photos/boxed/0.jpg"))) == (6, 7)
+
+
 def test_a_report_inside_a_yolo_folder_is_no_background_image(run):
     Path("photos/_annotations.coco.json").unlink()
     Path("photos/classes.txt").write_text("teapot\n")
