@@ -1,5 +1,6 @@
 """The options of `detect` that say what to report."""
 
+import math
 from collections.abc import Sequence
 
 from typer import BadParameter
@@ -24,8 +25,11 @@ def parse_thresholds(words: Sequence[str]) -> tuple[float | None, dict[str, floa
 def parse_region(word: str | None) -> list[float] | None:
     if word is None:
         return None
-    if len(sides := _numbers(word)) != 4:
-        raise BadParameter(f"{word!r} is not four numbers X1,Y1,X2,Y2", param_hint="--region")
+    sides = _numbers(word)
+    if len(sides) != 4 or not all(map(math.isfinite, sides)):  # JSON has no infinity.
+        raise BadParameter(
+            f"{word!r} is not four finite numbers X1,Y1,X2,Y2", param_hint="--region"
+        )
     return sides
 
 

@@ -7,6 +7,7 @@ from statistics import median
 
 from fasthough.cli.inputs import find_images, full_path
 from fasthough.cli.terminal import counted, note
+from fasthough.cli.text_files import has_receipt
 from fasthough.io.annotations.coverage import files_around
 from fasthough.io.annotations.finding import Finder, is_picture
 from fasthough.io.annotations.formats import Format, format_of
@@ -93,6 +94,8 @@ def _label_files(paths: Sequence[Path], pictures: Sequence[Path]) -> Iterator[Pa
     stems, finder = {picture.stem for picture in pictures}, Finder()
     names = {bytes(Path(picture.name)) for picture in pictures}
     for file in files_around(map(full_path, paths)):
+        if has_receipt(file):  # results
+            continue
         is_annotation = False
         with suppress(OSError, ValueError):
             if format_of(file, finder) not in (None, Format.RESULTS):

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from fasthough.cli.inputs import expanded, load_training
 from fasthough.cli.options import ALL_CORES, Classes, Force, Jobs, MaxSize, MinSize, Seed
@@ -67,6 +67,8 @@ def train(
 ) -> None:
     """Learn a detector from annotated images, or from pictures of the objects alone."""
     poses = pose_params(rotation, mirror)
+    if sliding_window and any(poses.values()):
+        raise BadParameter("it neither turns nor mirrors", param_hint="--sliding-window")
     import fasthough
     from fasthough.cli import templates
 
@@ -74,10 +76,9 @@ def train(
     detector: Estimator = (
         fasthough.SlidingWindowDetector()
         if sliding_window
-        else fasthough.Detector(verify=verify).set_params(voting=voting)
+        else fasthough.Detector(verify=verify).set_params(voting=voting, **poses)
     )
     detector.set_params(min_size=min_size, max_size=max_size, n_jobs=jobs, random_state=seed)
-    detector.set_params(**poses)
     fit: Callable[..., object]
     if templates.are_templates(paths):
         if split or not isinstance(detector, fasthough.Detector):

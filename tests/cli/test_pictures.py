@@ -27,7 +27,7 @@ def test_explain_refuses_what_makes_no_picture(run, refused, model, data, tmp_pa
     assert "need an IMAGE" in refused("explain", model, "-d", 1)
     assert "no class 'mug'" in refused("explain", model, "--class", "mug")
     assert ".png" in refused("explain", model, "-o", "words.txt")
-    run("train", data / "test", "--sliding-window", "-o", "slide.npz", "--jobs", 1)
+    run("train", data / "test", "--sliding-window", "--rotation", "no", "-o", "slide.npz")
     assert "casts no votes" in refused("explain", "slide.npz")
     assert not Path("explain.png").exists()
 

@@ -100,6 +100,12 @@ def test_what_is_refused(run, files, arguments, cause):
     assert before == {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
 
 
+def test_results_beside_a_template_do_not_label_it(run, model):
+    write("part.png")
+    assert run("detect", model, "part.png", "-o", "part.csv").status == 0
+    assert find_templates([Path("part.png")], None, []) == {Path("part.png"): "part"}
+
+
 def test_photographs_are_doubted():
     write("a.png", "b.png", pixels=clutter(0))
     write("c.png", "d.png")
