@@ -139,7 +139,7 @@ def evaluate(
     *,
     rule: Rule = "iou",
     min_iou: float = 0.5,
-    classes: Iterable[str] | None = None,
+    classes: Iterable[str] | str | None = None,
 ) -> Evaluation:
     """Match detections to the truth. Detect with `threshold=0` to get whole curves.
 
@@ -159,7 +159,9 @@ def evaluate(
         >>> evaluate([found], [[[0, 0, 10, 11]]]).ap
         1.0
     """
-    per_image, classes = list(detections), None if classes is None else list(classes)
+    per_image = list(detections)
+    if classes is not None:
+        classes = [classes] if isinstance(classes, str) else list(classes)
     if len(per_image) != len(dataset):
         raise ValueError(f"got detections for {len(per_image)} images and truth for {len(dataset)}")
     samples = [truth if hasattr(truth, "xyxy") else _Unlabelled(truth) for truth in dataset]

@@ -39,7 +39,7 @@ def plot_curves(evaluation: Evaluation, thresholds: Mapping[str, float] | None =
         lines += left.plot(recall, precision, color=colour, drawstyle="steps-pre")
         fppi = np.r_[0, curve.fppi, _BEYOND_ANY_FPPI]
         right.plot(fppi, np.r_[recall, recall[-1]], color=colour, drawstyle="steps-post")
-        if thresholds and (kept := np.count_nonzero(curve.thresholds >= thresholds[name])):
+        if kept := np.count_nonzero(curve.thresholds >= (thresholds or {}).get(name, np.inf)):
             left.plot(recall[kept], precision[kept], "o", color=colour, mec="white", zorder=3)
             right.plot(fppi[kept], recall[kept], "o", color=colour, mec="white", zorder=3)
             reach = max(reach, 1.1 * fppi[kept])
@@ -108,7 +108,7 @@ def _draw_error(
 ) -> None:
     number, score = error.images[0], error.scores[0]
     truth = {label: boxed[boxed.images == number] for label, boxed in objects.items()}
-    image = getattr(dataset[number], "path", dataset[number])
+    image = dataset[number].path if hasattr(dataset[number], "xyxy") else dataset[number]
     pixels, view = read_image(image), _square_around(boxes.bounds(error.corners[0]))
     corner = np.maximum(view[:2], 0).astype(int)
     crop = pixels[corner[1] : int(view[3]) + 1, corner[0] : int(view[2]) + 1]

@@ -227,3 +227,8 @@ def test_unnamed_detections_are_scored_against_named_truth():
     unnamed, misnamed = (Detections(box, np.ones(1), np.array([n])) for n in ("object", "cup"))
     assert evaluate([unnamed], truth).ap == evaluate([unnamed], truth, classes=["object"]).ap == 1
     assert evaluate([misnamed], truth).ap == 0
+
+
+def test_one_class_may_be_given_by_its_name():
+    found = Detections([[0, 0, 9, 9], [20, 0, 29, 9]], [0.9, 0.8], ["cup", "jug"])
+    assert list(evaluate([found], [found], classes="cup").curves) == ["cup"]

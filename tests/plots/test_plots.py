@@ -6,6 +6,7 @@ import matplotlib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from PIL import Image
 
 import fasthough
 from fasthough import Detections, Detector, Sample, plots
@@ -13,6 +14,7 @@ from fasthough.api.standings import Comparison, Contender
 from fasthough.cli.scenes import make_scenes
 from fasthough.data import boxes
 from fasthough.evaluation.timing import Timing
+from fasthough.io.images import Page
 from fasthough.plots.style import literal
 from fasthough.search.explain import Explanation
 
@@ -79,7 +81,7 @@ def test_curves_and_errors():
     found = Detections(xyxy[[0, 2]], np.array([0.9, 0.8]), np.array([NAME] * 2))
     evaluation = fasthough.evaluate([found], truth)
 
-    figure = plots.plot_curves(evaluation, {NAME: 0.85, "pot": 0.5})
+    figure = plots.plot_curves(evaluation, {NAME: 0.85})
     curve, dot = figure.axes[0].lines[:2]
     assert curve.get_xydata().tolist() == [[0, 1], [0.5, 1], [0.5, 0.5]]
     assert dot.get_xydata().tolist() == [[0.5, 1]]
@@ -88,6 +90,15 @@ def test_curves_and_errors():
     text = drawn_text(plots.plot_errors(evaluation, truth, NAME))
     assert "score 0.80, on pot" in text and "never found" in text and NAME in text
     assert "False alarms: none" in drawn_text(plots.plot_errors(evaluation, truth, NAME, 0.85))
+
+
+def test_an_error_is_shown_on_its_own_page(tmp_path):
+    black, white = (Image.new("L", (40, 40), shade) for shade in (0, 255))
+    black.save(scan := tmp_path / "scan.tif", save_all=True, append_images=[white])
+    found = Detections([[0, 0, 9, 9]], [0.9], ["object"])
+    evaluation = fasthough.evaluate([found], [[[20, 20, 30, 30]]])
+    alarm, _ = plots.plot_errors(evaluation, [Page(scan, 1)], "object").axes
+    assert alarm.images[0].get_array().min() == 255
 
 
 def test_the_explanation_draws_turned_boxes(flag_detector, new_flags):
