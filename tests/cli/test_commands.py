@@ -116,7 +116,7 @@ def test_bench_races_both_detectors(run, data, tmp_path):
 
 
 def test_bench_takes_saved_models(run, data, model):
-    options = ["--model", model, "--rival", model, "--stride", 0.3, "--repeats", 1, "--json"]
+    options = ["--model", model, "--rival", model, "--stride", 0.5, "--repeats", 1, "--json"]
     race = json.loads(run("bench", data / "test", data / "train", *options).out)
     ours, (rival,) = race["two_stage"], race["others"]
     assert (rival["label"], rival["ap"], ours["fit_seconds"]) == (str(model), ours["ap"], None)
@@ -125,7 +125,8 @@ def test_bench_takes_saved_models(run, data, model):
 
 def test_bench_takes_settings(run, data):
     settings = ["--set", "verify=False", "--set", "voting=uniform", "--set", "voting_settings__c=2"]
-    race = json.loads(run("bench", data, *settings, "--stride", 0.3, "--repeats", 1, "--json").out)
+    options = ["--stride", 0.5, "--repeats", 1, "--json"]
+    race = json.loads(run("bench", data / "test", *settings, *options).out)
     assert race["two_stage"]["windows"] == 0
 
 
@@ -167,7 +168,8 @@ def test_profile_of_training(run, data):
     assert status == 0 and "codebook" in out
 
 
-def test_demo_learns_and_draws(run, tmp_path):
+def test_demo_learns_and_draws(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("fasthough.cli.demo._TEST_SCENES", 6)
     status, out, _ = run("demo", "--scenes", 5, "-o", tmp_path / "demo.png")
     assert status == 0 and "generated" in out and "frames a second" in out
     teapots, keys = map(float, re.findall(r"AP ([\d.]+)%", out))

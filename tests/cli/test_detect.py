@@ -165,7 +165,10 @@ def test_a_killed_run_resumes_with_nothing_lost_or_repeated(run, start, model, m
     process.stderr.readline()
     process.kill()
     process.wait()
-    assert 0 < len(output.read_text().splitlines()) < 1000
+    done = len(output.read_text().splitlines())
+    assert 0 < done < 1000
+    for image in sorted(many_images.glob("*.jpg"))[done + 20 :]:  # Only the kill needed so many.
+        image.unlink()
     with output.open("a") as file:
         file.write('{"image": "torn')
     assert run("detect", model, many_images, "-o", output, "--resume").status == 0
@@ -179,6 +182,8 @@ def test_a_dask_cluster_gives_the_serial_results(run, model, photos):
     with distributed.LocalCluster(
         n_workers=2,
         threads_per_worker=1,
+        processes=False,
+        protocol="tcp://",
         host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},

@@ -4,9 +4,23 @@ import shutil
 import pytest
 
 import fasthough
+from fasthough.api.standings import Comparison, Contender
 from fasthough.cli.leaks import count_shared, doubt_about_split, set_apart
+from fasthough.evaluation.timing import Timing
 
-QUICK_RACE = ["--stride", 0.5, "--repeats", 1, "--json"]
+
+@pytest.fixture
+def raced(monkeypatch):
+    """The sizes of the two sets that `bench` hands over, to a race that trains nothing."""
+    sizes = []
+
+    def compare(train, test, **_):
+        sizes.extend([len(train), len(test)])
+        ours, theirs = (Contender(stride, Timing((1,)), 1, 1, 1) for stride in (None, 0.5))
+        return Comparison(ours, (theirs,), "a machine")
+
+    monkeypatch.setattr("fasthough.api.comparison.compare", compare)
+    return sizes
 
 
 def test_a_score_on_training_images_says_so_beside_the_figure(run, model, data):
@@ -33,15 +47,17 @@ def test_a_split_that_training_would_take_is_doubted(data, tmp_path, folders, is
     assert bool(doubt_about_split(tmp_path, None)) == is_doubtful
 
 
-def test_bench_splits_one_folder(run, data):
-    race = json.loads(run("bench", data / "test", *QUICK_RACE).out)
+def test_bench_splits_one_folder(run, data, raced):
+    race = json.loads(run("bench", data / "test", "--json").out)
+    assert raced == [4, 2]
     assert (race["images"], race["training_images"], race["warning"]) == (2, 0, None)
 
 
-def test_bench_counts_the_test_images_that_it_trained_on(run, data, tmp_path):
+def test_bench_counts_the_test_images_that_it_trained_on(run, data, tmp_path, raced):
     other = shutil.copytree(data / "test", tmp_path / "other")
     shutil.copy(data / "train/0.jpg", other / "0.jpg")
-    race = json.loads(run("bench", data / "test", other, *QUICK_RACE).out)
+    race = json.loads(run("bench", data / "test", other, "--json").out)
+    assert raced == [6, 6]
     assert race["training_images"] == 5 and "5 of the 6 images" in race["warning"]
 
 

@@ -44,7 +44,7 @@ def test_a_folder_of_classes_with_its_backgrounds_inside(run):
     write("crops/part/a.png")
     write("crops/save/a.png", pixels=button("Save"))
     write("crops/empty/a.png", pixels=clutter(0))
-    status, out, _ = run("train", "crops", "--background", "crops/empty", "-j", 1)
+    status, out, _ = run("train", "crops", "--background", "crops/empty", "--rotation", "no")
     assert status == 0 and "2 templates and 1 background," in out
     assert [kind.name for kind in fasthough.load("model.npz").model_.classes] == ["part", "save"]
 

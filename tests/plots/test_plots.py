@@ -126,7 +126,9 @@ def test_errors_are_turned_boxes(new_flags):
 
 def test_each_component_has_its_own_words(houses):
     images, truth = houses
-    detector = Detector().fit(images, [np.vstack([truth[0], [0, 3, 200, 43]]), *truth[1:]])
+    detector = Detector(verify=False).fit(
+        images, [np.vstack([truth[0], [0, 3, 200, 43]]), *truth[1:]]
+    )
     assert "object (view 2 of 2)" in drawn_text(plots.plot_words(detector, 2))
 
 
