@@ -3,6 +3,7 @@
 Each command imports the library inside its function, so that `--help` and `detect` start quickly.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -11,11 +12,14 @@ from fasthough.cli.inputs import expand_wildcards
 from fasthough.cli.terminal import note, prepared_terminal
 
 INTERRUPTED = 130
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # importing and compiling make millions, and free few
 
 
 def main(args: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Whatever goes wrong is told in one line."""
-    args = _command_line() if args is None else args
+    if args is None:  # the process is ours
+        args = _command_line()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         from fasthough.cli.app import app
 

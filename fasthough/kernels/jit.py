@@ -1,26 +1,23 @@
 """How every kernel is compiled and cached."""
 
 import hashlib
-import logging
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import numba
 from llvmlite.binding import ffi
-from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import CPUDispatcher
 
+from fasthough.kernels.compiler import Dispatcher, KernelCompiler, PartCompiler
 from fasthough.runtime.forking import delay_forks
 from fasthough.runtime.kernel_cache import CheckedCache
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-_numba: Any = numba  # its annotations leave out the options and the configuration used here
+_numba: Any = numba  # its annotations leave out the configuration
 _OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": True}
 
 delay_forks(global_compiler_lock, ffi.lib._lock)
@@ -36,34 +33,8 @@ def _source_digest() -> str:
 _DIGEST = _source_digest()
 
 
-@cache
-def _announce() -> None:
-    logging.getLogger("fasthough.kernels").info(
-        "Compiling for this processor. It takes some seconds, once; the result is cached."
-    )
-
-
-class _AnnouncingCompiler(Compiler):
-    def define_pipelines(self) -> list[object]:
-        _announce()
-        return super().define_pipelines()
-
-
-class _Dispatcher(CPUDispatcher):
-    """Compiles despite `NUMBA_DISABLE_JIT`, as vector operations have no meaning in Python."""
-
-    @global_compiler_lock
-    def compile(self, sig: Any) -> Any:
-        # Numba looks at the switch again for each of its own functions that a kernel calls.
-        disabled, _numba.config.DISABLE_JIT = _numba.config.DISABLE_JIT, 0
-        try:
-            return super().compile(sig)
-        finally:
-            _numba.config.DISABLE_JIT = disabled
-
-
-def _jit(function: Callable[..., Any], compiler: type = Compiler, **options: bool) -> Any:
-    return _Dispatcher(function, {}, _OPTIONS | options, pipeline_class=compiler)
+def _jit(function: Callable[..., Any], compiler: type = PartCompiler, **options: bool) -> Any:
+    return Dispatcher(function, {}, _OPTIONS | options, pipeline_class=compiler)
 
 
 def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -80,7 +51,8 @@ def _cached(function: Callable[Arguments, Result], nogil: bool) -> Callable[Argu
     # Numba names a cache entry after the function and misses changes in other files, so the
     # name carries a digest of them all.
     function.__qualname__ += f"_{_DIGEST}"
-    compiled = _jit(function, _AnnouncingCompiler, nogil=nogil)
+    compiled = _jit(function, KernelCompiler, nogil=nogil)
+    compiled.as_part = routine(function)
     with suppress(RuntimeError):  # no folder is writable
         compiled._cache = CheckedCache(function)
     return compiled
@@ -95,5 +67,5 @@ def inner(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
 
 
 def routine(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """A part of a kernel that makes or returns arrays."""
+    """A part of a kernel that makes or returns arrays, or is too long to inline."""
     return _jit(function, no_cpython_wrapper=True)
