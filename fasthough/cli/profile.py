@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from fasthough.data.dataset import Dataset
     from fasthough.runtime.profiling import Profile
 
-_ENOUGH_FRAMES, _LEAST_PASSES = 21, 3
+_ENOUGH_FRAMES, _ENOUGH_SECONDS, _LEAST_PASSES = 21, 2.0, 3
 
 
 class _Measured(NamedTuple):
@@ -50,7 +50,7 @@ def profile(
         Option(
             min=1,
             help="Timed passes after the warm-up. The median one is shown.",
-            show_default="21 for one image, down to 3 for many; 1 for training",
+            show_default="21 for one image, down to 3 for many or large ones; 1 for training",
         ),
     ] = None,
     by_level: Annotated[bool, Option("--by-level", help="Split stages by pyramid level.")] = False,
@@ -128,12 +128,16 @@ def _detection(
     if not readable:
         raise ValueError("no image could be read, so there is nothing to profile")
     warm_up = perf_counter() - started
-    repeats = repeats or max(_ENOUGH_FRAMES // len(readable), _LEAST_PASSES)
 
     def detect_all() -> None:
         for image in readable:
             detector.detect(image, **sizes)
 
+    if not repeats:
+        seconds = time_interleaved({0: detect_all}, repeats=1, warm_up=False)[0].median
+        repeats = max(
+            min(_ENOUGH_FRAMES // len(readable), int(_ENOUGH_SECONDS / seconds)), _LEAST_PASSES
+        )
     stages, frames = median_profile(detect_all, repeats, progress), []
     for done, image in enumerate(readable, 1):
         frame = {image: partial(detector.detect, read_image(image), **sizes)}

@@ -148,7 +148,7 @@ def test_profile_shows_one_warm_pass(run, model, data, tmp_path):
     (damaged := tmp_path / "damaged.jpg").write_bytes(b"no image")
     status, out, err = run("profile", model, image, damaged, "--json", export)
     assert status == 1 and err.count("error:") == 1
-    assert "The median of 21 passes over 1 image" in out
+    assert re.search(r"The median of \d+ passes over 1 image", out)
     with fasthough.profile() as stages:
         fasthough.load(model).detect(image)
     report = json.loads(export.read_text())
