@@ -7,7 +7,7 @@ demo: .venv/.has-plot
 	$(BIN)/python -m fasthough demo $(ARGS)
 
 test: .venv/.has-dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: .venv/.has-dev
 	$(BIN)/python -m ruff check .

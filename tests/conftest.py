@@ -108,3 +108,8 @@ def python():
         return done
 
     return run
+
+
+def pytest_collection_modifyitems(items):
+    """The slow files lie at the top. They go first, so that no worker ends long after the other."""
+    items.sort(key=lambda item: len(item.path.parts))
