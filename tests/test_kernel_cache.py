@@ -76,3 +76,14 @@ def test_kernels_compile_although_numba_is_disabled_for_other_code(python, tmp_p
     """
     done = python(code, NUMBA_DISABLE_JIT="1", NUMBA_CACHE_DIR=str(tmp_path))
     assert done.stdout == "16.0 compiled\nfunction\n"
+
+
+def test_kernels_built_for_a_generic_processor_use_no_instruction_of_this_one(python, tmp_path):
+    script = """
+        import numpy as np
+        from fasthough.kernels.match import nearest_words
+
+        words = np.eye(16, dtype=np.float32)
+        assert nearest_words(words[[3, 9]], words, 0.0)[0].tolist() == [[3], [9]]
+    """
+    python(script, NUMBA_CPU_NAME="generic", NUMBA_CACHE_DIR=str(tmp_path))

@@ -92,15 +92,19 @@ def extreme(rng, part, **limits):
     return replace(part, **changes)
 
 
-def test_any_scout_and_examiner_that_a_file_may_hold_give_a_result(rng, house_detector, houses):
-    search, image = house_detector.search(0), houses[0][0][:120, :160]
+def test_any_scout_and_examiner_that_a_file_may_hold_give_a_result(rng, flag_detector, houses):
+    search, image = flag_detector(mirror=True).search(0), houses[0][0][:120, :160]
     (kind,) = search.model.classes
     (view,) = kind.components
     huge = dict.fromkeys(["weights", "offsets"], 1e9)
+    points = huge | {"projection": 63, "scales": 1e6, "origin": 1e6, "landmarks": 2047}
     for _ in range(60):
-        scout = extreme(rng, view.scout, **huge, per_vote=1e9, looks=1e9, likely=1e9)
-        points = {"projection": 1023, "unit": 1e9, "origin": 1e6, "landmarks": 1e6}
-        examiner = extreme(rng, view.verifier.examiner, **huge, **points, floor=1e9, settled=1e9)
+        scout = extreme(rng, view.scout, **huge, per_vote=1e9, looks=1e9, likely=1e9, coding=1e6)
+        examiner = extreme(rng, view.verifier.examiner, floor=1e9, settled=1e9)
+        scout, examiner = (
+            replace(part, machine=extreme(rng, part.machine, **points))
+            for part in (scout, examiner)
+        )
         verifier = replace(
             view.verifier, examiner=replace(examiner, looks=16, steps=pick(rng, 1, 16))
         )

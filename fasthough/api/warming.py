@@ -5,9 +5,9 @@ import numpy as np
 from fasthough.features.codebook import Codebook
 from fasthough.kernels.describe import DIMENSIONS, SAMPLES
 from fasthough.kernels.edges import ORIENTATIONS
-from fasthough.kernels.examine import AXES
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.intersection import KNOTS
+from fasthough.kernels.machine import CHUNK
 from fasthough.kernels.patches import OUTPUTS, SCORE
 from fasthough.model import Model
 from fasthough.model.class_model import ClassModel
@@ -17,6 +17,7 @@ from fasthough.search.pipeline import Search
 from fasthough.verify.channels import channel_bank
 from fasthough.verify.examiner import Examiner
 from fasthough.verify.hog import PyramidHog
+from fasthough.verify.machine import KernelMachine
 from fasthough.verify.scout import Scout
 from fasthough.verify.svm import TableSvm
 from fasthough.verify.verifier import Verifier
@@ -51,12 +52,7 @@ def _random_verifier(rng: np.random.Generator) -> Verifier:
     hog = PyramidHog(8, 8, 4, 0.1, 6.0, 8.0, channel_bank(), 1.0)
     slopes = rng.random((len(hog.cells), KNOTS, CHANNELS))
     examiner = Examiner(
-        projection=np.ones((64, CHANNELS // 2, AXES, 2), int),
-        unit=1.0,
-        origin=np.zeros(AXES),
-        landmarks=np.zeros((1, AXES, AXES)),
-        weights=np.zeros((1, OUTPUTS, AXES)),
-        offsets=np.zeros(OUTPUTS),
+        machine=_blank_machine(64 * CHANNELS),
         limits=np.zeros(SCORE),
         share=0.5,
         floor=0.0,
@@ -70,6 +66,13 @@ def _random_verifier(rng: np.random.Generator) -> Verifier:
     )
 
 
+def _blank_machine(inputs: int) -> KernelMachine:
+    projection, landmarks = np.zeros((16, inputs), int), np.zeros((1, 8, CHUNK, 2), int)
+    weights = np.zeros((OUTPUTS, CHUNK))
+    return KernelMachine(projection, np.zeros(16), np.zeros(16), landmarks, weights, weights[:, 0])
+
+
 def _random_scout(rng: np.random.Generator) -> Scout:
-    weights, looks = rng.random((OUTPUTS, 4, 8, 8)), np.ones((1, 2))
-    return Scout(0.1, 1.0, weights, np.zeros(OUTPUTS), 0.0, np.zeros(SCORE), looks, 0.0)
+    weights, looks = rng.random((OUTPUTS, 4, 8, 8)), np.array([[1.0, 1.0, 0.0]])
+    linear = (weights, np.zeros(OUTPUTS), 0.0, np.zeros(SCORE), looks)
+    return Scout(0.1, 1.0, *linear, 0.0, 1.0, None, np.zeros((2, 8, 8)))

@@ -43,7 +43,7 @@ class VotingSettings:
     blur_radius: float = 0.25
     aspect_step: float = 0.4
     levels_per_octave: int = 2
-    proposals: int = 14
+    proposals: int = 18
     c: float = 1.0
     soft_training: bool = True
     soft_detection: bool = False

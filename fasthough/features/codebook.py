@@ -12,6 +12,7 @@ from fasthough.features.pyramid import Pyramid, Tile
 from fasthough.kernels.describe import DIMENSIONS, SAMPLES, geometric_blur
 from fasthough.kernels.edges import BLURS, CELL, ORIENTATIONS, oriented_edges
 from fasthough.kernels.match import MAX_WORDS, WORD_GROUP, nearest_words, soft_words
+from fasthough.kernels.patches import tile_frame
 from fasthough.runtime.checks import Checked, own_array, require, require_number
 from fasthough.runtime.profiling import stage
 
@@ -103,7 +104,9 @@ class Codebook(Checked):
 
     def edges(self, pyramid: Pyramid, tile: Tile, frame: Floats | None = None) -> Edges:
         """Of a tile; or of a region of its size that a (1, 6) frame places, turned as it may be."""
-        (width, height), frame = self._region(tile, frame)
+        width, height = tile.width * self.sampling[0], tile.height * self.sampling[0]
+        if frame is None:
+            frame = tile_frame(float(tile.x), float(tile.y), tile.step / self.bin_pixels)
         with stage("resize", tile.level):
             planes = pyramid.render(frame, CELL * width + 3, CELL * height + 2)
         with stage("edges", tile.level) as timing:
@@ -133,13 +136,6 @@ class Codebook(Checked):
             descriptors = self.describe(edges)
         with stage("match", tile.level):
             return Features(tile, edges.points, *self.match(descriptors))
-
-    def _region(self, tile: Tile, frame: Floats | None) -> tuple[tuple[int, int], Floats]:
-        """The tile's cells across and down, and the frame that renders it with a pixel's margin."""
-        spacing, pixel = self.sampling[0], tile.step / self.bin_pixels
-        if frame is None:
-            frame = np.array([[tile.x - pixel, tile.y - pixel, pixel, 0, 0, pixel]])
-        return (tile.width * spacing, tile.height * spacing), frame
 
     @cached_property
     def sampling(self) -> tuple[int, int, float, float]:

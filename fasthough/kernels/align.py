@@ -94,8 +94,8 @@ def _read(
             across, along = _PLACES[k][0] * span, _PLACES[k][1] * span
             places = locate(image, x + dx * across - dy * along, y + dy * across + dx * along)
             r, g, b = interpolate(image, places)
-            shade = cast(r & 255, np.float32) * red + cast(g & 255, np.float32) * green
-            store(shades, (group, k, 0), shade + cast(b & 255, np.float32) * blue)
+            shade = cast(r, np.float32) * red + cast(g, np.float32) * green
+            store(shades, (group, k, 0), shade + cast(b, np.float32) * blue)
     return int(total(outside))
 
 

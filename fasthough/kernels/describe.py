@@ -3,10 +3,9 @@
 import numpy as np
 
 from fasthough.data.arrays import Floats, Ints
-from fasthough.kernels.edges import ORIENTATIONS
 from fasthough.kernels.jit import inner, kernel
 from fasthough.kernels.memory import empty
-from fasthough.kernels.simd import load, maximum, minimum, store, total
+from fasthough.kernels.simd import at, load, maximum, minimum, store, total
 
 SAMPLES = 16
 DIMENSIONS = 16
@@ -44,19 +43,16 @@ def geometric_blur(
         store(places, (i, 0), (load(pattern, (2, 0), SAMPLES) * width + x) * padded + y)
 
     values = maps.reshape(maps.size)
-    area = np.uint64(width * padded)
     for i in range(0, count, _GROUP):
         a = b = c = d = load(offset, (0,), DIMENSIONS)
-        for sample in range(SAMPLES):
-            at_a, at_b = places[i, sample], places[i + 1, sample]
-            at_c, at_d = places[i + 2, sample], places[i + 3, sample]
-            for orientation in range(ORIENTATIONS):
+        for orientation in range(projection.shape[1]):
+            first = orientation * width * padded
+            for sample in range(len(projection)):
                 axis = load(projection, (sample, orientation, 0), DIMENSIONS)
-                plane = np.uint64(orientation) * area
-                a += axis * values[plane + at_a]
-                b += axis * values[plane + at_b]
-                c += axis * values[plane + at_c]
-                d += axis * values[plane + at_d]
+                a += axis * at(values, (first + at(places, (i, sample)),))
+                b += axis * at(values, (first + at(places, (i + 1, sample)),))
+                c += axis * at(values, (first + at(places, (i + 2, sample)),))
+                d += axis * at(values, (first + at(places, (i + 3, sample)),))
         store(descriptors, (i, 0), _unit(a))
         store(descriptors, (i + 1, 0), _unit(b))
         store(descriptors, (i + 2, 0), _unit(c))

@@ -3,22 +3,10 @@
 import numpy as np
 
 from fasthough.data.arrays import Bytes, Floats, Ints
-from fasthough.kernels.filters import gradient, smooth
+from fasthough.kernels.filters import gradient, paired, smooth
 from fasthough.kernels.jit import kernel
 from fasthough.kernels.memory import empty
-from fasthough.kernels.simd import (
-    FLOATS,
-    SHORTS,
-    at,
-    cast,
-    load,
-    maximum,
-    minimum,
-    pair_sums,
-    spread,
-    store,
-    where,
-)
+from fasthough.kernels.simd import FLOATS, SHORTS, at, load, maximum, minimum, spread, store, where
 
 CELL = 2  # pixels a side
 ORIENTATIONS = 4
@@ -52,10 +40,8 @@ def orient(planes: Bytes, width: int, height: int) -> Floats:
                 down -= minimum(excess, 0)
                 falling += where(same_sign, diagonal, 0)
                 rising += diagonal - where(same_sign, diagonal, 0)
-            first = cast(pair_sums(across, 1), np.float32)
-            second = cast(pair_sums(falling, 1), np.float32) * 2**0.5
-            third = cast(pair_sums(down, 1), np.float32)
-            fourth = cast(pair_sums(rising, 1), np.float32) * 2**0.5
+            first, third = paired(across), paired(down)
+            second, fourth = paired(falling) * 2**0.5, paired(rising) * 2**0.5
             store(maps, (0, x, y), first)
             store(maps, (1, x, y), second)
             store(maps, (2, x, y), third)
@@ -120,8 +106,8 @@ def oriented_edges(
     (width, height), (spacing, step, least, floor) = cells, sampling
     maps = orient(planes, width, height)
     for source, spacing_factor in ((STRENGTH, 1), (SPARE, 2)):  # into SPARE, then into CONTRAST
-        smooth(maps, source, source + 1, np.int64(1), height, spacing_factor * step)
+        smooth(maps, source, source + 1, 1, height, spacing_factor * step)
     normalise(maps, floor)
     for source in range(0, BLURS * ORIENTATIONS, ORIENTATIONS):
-        smooth(maps, source, source + ORIENTATIONS, np.int64(ORIENTATIONS), height, step)
+        smooth(maps, source, source + ORIENTATIONS, ORIENTATIONS, height, step)
     return maps, edge_points(maps, height, spacing, least)

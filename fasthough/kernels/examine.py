@@ -6,9 +6,10 @@ window, so a box comes to rest at one place from wherever it started.
 
 import numpy as np
 
-from fasthough.data.arrays import Candidates, Floats, Ints, Mask
+from fasthough.data.arrays import Bytes, Candidates, Floats, Mask
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.jit import inner, kernel
+from fasthough.kernels.machine import machine_room, opinion
 from fasthough.kernels.memory import empty, zeros
 from fasthough.kernels.parts import Box, Examining, Grid, Sizes, Table
 from fasthough.kernels.patches import (
@@ -21,25 +22,10 @@ from fasthough.kernels.patches import (
     TURN,
     steer,
 )
-from fasthough.kernels.simd import (
-    at,
-    cast,
-    load,
-    maximum,
-    minimum,
-    pair_sums,
-    spread,
-    sqrt,
-    store,
-    total,
-    view,
-)
+from fasthough.kernels.simd import cast, load, minimum, sqrt, store
 from fasthough.kernels.windows import fits, window_room, window_score
 
-AXES = 64  # that a window is projected on; also the landmarks in a group
-_PAIRED = 2 * AXES
-# The projection is in whole numbers: so many to a square root of 1, and at most so many.
-ROOT_UNITS, MOST_UNITS = 400, 1023
+ROOT_UNITS = 128  # to a square root of 1, in the machine's bytes
 # The entries of `probing`: the share of a side by which the verifier is asked either way; what is
 # added to the curvature of its scores; and the weights of the regression and of its own step.
 DISTANCE, DAMPING, PER_REGRESSION, PER_ASCENT = range(4)
@@ -49,32 +35,11 @@ _DEGREES_PER_SIDE = 60.0  # a turn moves a corner about as far as this share of 
 
 
 @inner
-def opinion(
-    features: Floats, examiner: Examining, room: tuple[Ints, Floats], outputs: Floats
-) -> None:
-    """Fill `outputs` from (1, cells, CHANNELS) features: sums over the landmarks of a weight times
-    (1 + squared distance)^-8, in a projection of the finest cells' square roots."""
-    (roots, point), sums = room, spread(0, np.int32, AXES)
-    for cell in range(len(examiner.projection)):
-        units = sqrt(maximum(load(features, (0, cell, 0), CHANNELS), 0)) * ROOT_UNITS + 0.5
-        store(roots, (cell, 0), view(cast(minimum(units, MOST_UNITS), np.int16), np.int32))
-    for cell in range(len(examiner.projection)):
-        for pair in range(CHANNELS // 2):  # processors multiply and add pairs in one step
-            both = view(spread(at(roots, (cell, pair)), np.int32, AXES), np.int16)
-            weights = load(examiner.projection, (cell, pair, 0, 0), _PAIRED)
-            sums += pair_sums(cast(weights, np.int32) * cast(both, np.int32), 1)
-    store(point, (0,), cast(sums, np.float32) * examiner.unit + load(examiner.origin, (0,), AXES))
-    for k in range(OUTPUTS):
-        outputs[k] = examiner.offsets[k]
-    for group in range(len(examiner.landmarks)):
-        distance = spread(1, np.float32, AXES)
-        for axis in range(AXES):
-            apart = load(examiner.landmarks, (group, axis, 0), AXES) - at(point, (axis,))
-            distance += apart * apart
-        nearness = 1 / (distance * distance)
-        nearness = nearness * nearness * (nearness * nearness)
-        for k in range(OUTPUTS):
-            outputs[k] += total(nearness * load(examiner.weights, (group, k, 0), AXES))
+def _encode(features: Floats, cells: int, inputs: Bytes) -> None:
+    """The square roots of the first of (1, cells, CHANNELS) features."""
+    for cell in range(cells):
+        units = sqrt(abs(load(features, (0, cell, 0), CHANNELS))) * ROOT_UNITS + 0.5
+        store(inputs, (cell * CHANNELS,), cast(minimum(units, 255), np.int32))
 
 
 @inner
@@ -111,13 +76,14 @@ def examine(
     (start, grid, table), probing, scored = window, examiner.probing, 0
     found, moving = empty((len(rows), 4), np.float64), zeros((len(rows),), np.bool_)
     room = window_room(integrals, grid)
-    spare = empty((len(examiner.projection), CHANNELS // 2), np.int32), empty((AXES,), np.float32)
+    asking, finest = machine_room(examiner.machine), grid[0][-1, 2] * grid[0][-1, 3]
     outputs, way = empty((OUTPUTS,), np.float64), empty((OUTPUTS,), np.float64)
     for n in range(len(rows)):
         box = start
         for step in range(examiner.steps):
             score, scored = window_score(integrals, n, box, grid, table, room), scored + 1
-            opinion(room[0], examiner, spare, outputs)
+            _encode(room[0], finest, asking[0])
+            opinion(examiner.machine, asking, outputs)
             rows[n]["verifier"] = score + examiner.share * (outputs[SCORE] - score)
             is_hopeful = rows[n]["verifier"] > examiner.floor
             ahead = _corrected(box, (outputs[0], outputs[1], outputs[2], outputs[3]), 1.0)

@@ -5,12 +5,20 @@ import numpy as np
 from fasthough.data.arrays import Bytes, Floats, Ints
 from fasthough.kernels.jit import inner, kernel
 from fasthough.kernels.memory import zeros
-from fasthough.kernels.simd import FLOATS, SHORTS, cast, load, spread, store, where
+from fasthough.kernels.simd import FLOATS, SHORTS, at, cast, load, spread, store, view, where
+
+_COLUMNS = 8
 
 
 @inner
 def pixels(planes: Bytes, n: int, colour: int, x: int, y: int) -> Ints:
     return cast(load(planes, (n, colour, x, y), SHORTS), np.int16)
+
+
+@inner
+def paired(shorts: Ints) -> Floats:
+    """The sum of each two lanes, which must fit 16 bits itself."""
+    return cast(view(shorts, np.int32) * 0x10001 >> 16, np.float32)
 
 
 @inner
@@ -27,34 +35,35 @@ def gradient(planes: Bytes, n: int, x: int, y: int) -> tuple[Ints, Ints]:
     return gx, gy
 
 
+@inner
+def _blend(values: Floats, before: int, middle: int, after: int) -> Floats:
+    sides = load(values, (before,), FLOATS) + load(values, (after,), FLOATS)
+    return load(values, (middle,), FLOATS) * 2 + sides
+
+
 @kernel
-def smooth(
-    maps: Floats, source: int, target: int, count: int | np.int64, height: int, step: int
-) -> None:
+def smooth(maps: Floats, source: int, target: int, count: int, height: int, step: int) -> None:
     """Blur `count` maps from `maps[source]` on into those from `maps[target]` on.
 
     The filter is [1 2 1] / 4 along both axes, with its taps `step` apart (16 at most). Borders
-    repeat. `maps` is (m, width, padded height), and the two ranges must not overlap. Kernels that
-    call this pass no constants, for each of which Numba would compile it again.
+    repeat. `maps` is (m, width, padded height), and the two ranges must not overlap.
     """
-    width = maps.shape[1]
+    (_, width, padded), flat = maps.shape, maps.reshape(maps.size)
     # Several columns at a time: a load that straddles fresh stores has to wait for them.
-    columns = zeros((8, maps.shape[2] + 2 * FLOATS), np.float32)
+    pitch = padded + 2 * FLOATS
+    columns = zeros((_COLUMNS * pitch,), np.float32)
     for m in range(count):
-        for first in range(0, width, 8):
-            for x in range(first, min(first + 8, width)):
-                left, right = max(x - step, 0), min(x + step, width - 1)
+        for first in range(0, width, _COLUMNS):
+            for x in range(first, min(first + _COLUMNS, width)):
+                here, kept = ((source + m) * width + x) * padded, (x - first) * pitch + FLOATS
+                left, right = here - min(step, x) * padded, here + min(step, width - 1 - x) * padded
                 for y in range(0, height, FLOATS):
-                    sides = load(maps, (source + m, left, y), FLOATS)
-                    sides += load(maps, (source + m, right, y), FLOATS)
-                    middle = load(maps, (source + m, x, y), FLOATS)
-                    store(columns, (x - first, FLOATS + y), middle * 2 + sides)
-                top, bottom = columns[x - first, FLOATS], columns[x - first, FLOATS + height - 1]
-                store(columns, (x - first, 0), spread(top, np.float32, FLOATS))
-                store(columns, (x - first, FLOATS + height), spread(bottom, np.float32, FLOATS))
-            for x in range(first, min(first + 8, width)):
+                    store(columns, (kept + y,), _blend(flat, left + y, here + y, right + y))
+                top, bottom = at(columns, (kept,)), at(columns, (kept + height - 1,))
+                store(columns, (kept - FLOATS,), spread(top, np.float32, FLOATS))
+                store(columns, (kept + height,), spread(bottom, np.float32, FLOATS))
+            for x in range(first, min(first + _COLUMNS, width)):
+                here, kept = ((target + m) * width + x) * padded, (x - first) * pitch + FLOATS
                 for y in range(0, height, FLOATS):
-                    sides = load(columns, (x - first, FLOATS + y - step), FLOATS)
-                    sides += load(columns, (x - first, FLOATS + y + step), FLOATS)
-                    middle = load(columns, (x - first, FLOATS + y), FLOATS)
-                    store(maps, (target + m, x, y), (middle * 2 + sides) * (1 / 16))
+                    blurred = _blend(columns, kept + y - step, kept + y, kept + y + step)
+                    store(flat, (here + y,), blurred * (1 / 16))

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from fasthough.data.arrays import Bytes, Floats, Ints
-from fasthough.kernels.filters import gradient, pixels, smooth
+from fasthough.data.arrays import Bytes, Floats
+from fasthough.kernels.filters import gradient, paired, pixels, smooth
 from fasthough.kernels.jit import inner, kernel
 from fasthough.kernels.memory import empty, zeros
+from fasthough.kernels.shuffles import pair_sums
 from fasthough.kernels.simd import (
     FLOATS,
     SHORTS,
@@ -14,7 +15,6 @@ from fasthough.kernels.simd import (
     load,
     maximum,
     minimum,
-    pair_sums,
     ramp,
     spread,
     sqrt,
@@ -55,36 +55,37 @@ def _measure(planes: Bytes, n: int, gradients: Floats, cells: Floats) -> None:
                 plane = min(colour, planes.shape[1] - 1)
                 both = pixels(planes, n, plane, 2 * x + 1, y + 1)
                 both += pixels(planes, n, plane, 2 * x + 2, y + 1)
-                store(cells, (colour, x, y // 2), pair_sums(both, 1))
+                store(cells, (colour, x, y // 2), paired(both))
 
 
 @inner
-def _orientations(
-    gradients: Floats, cells: Floats, x: int, y: int, bank: Floats, bits: Ints
-) -> Floats:
-    """The sum of max(p - |g|, 0) / contrast over one 2x2 cell."""
+def _orientations(gradients: Floats, cells: Floats, x: int, bank: Floats, edges: Floats) -> None:
+    """Add the sum of max(p - |g|, 0) / contrast over each 2x2 cell of a column to its edges."""
     cos, sin = load(bank, (COS, 0), CHANNELS), load(bank, (SIN, 0), CHANNELS)
-    # max(p - |g|, 0) is max(p, |g|) - |g|, and the four lengths are summed already.
-    excess = spread(-at(cells, (_ENERGY, x, y)), np.float32, CHANNELS)
-    for pixel in range(4):
-        # A run holds 16 cells, or 32 pixels, of two columns.
-        run, column, row = y >> 4, pixel >> 1, 2 * (y & 15) + (pixel & 1)
-        along = cos * at(gradients, (x, run, column, 0, row))
-        along += sin * at(gradients, (x, run, column, 1, row))
-        length = at(gradients, (x, run, column, 2, row))
-        excess += maximum(view(view(along, np.int32) & bits, np.float32), length)
-    return excess * at(cells, (_GAIN, x, y))
+    # Anding with these bits clears the sign in the unsigned channels, and changes no other.
+    bits = cast(load(bank, (UNSIGNED, 0), CHANNELS) * -1, np.int32) & -(2**31) ^ -1
+    for run in range(gradients.shape[1]):
+        for top in range(0, min(SHORTS, 2 * len(edges) - run * SHORTS), 2):
+            y = (run * SHORTS + top) >> 1
+            # max(p - |g|, 0) is max(p, |g|) - |g|, and the four lengths are summed already.
+            excess = spread(-at(cells, (_ENERGY, x, y)), np.float32, CHANNELS)
+            for pixel in range(4):
+                column, row = pixel >> 1, top + (pixel & 1)
+                along = cos * at(gradients, (x, run, column, 0, row))
+                along += sin * at(gradients, (x, run, column, 1, row))
+                length = spread(at(gradients, (x, run, column, 2, row)), np.float32, CHANNELS)
+                # Positive floats rank as their bits do, which leaves the multipliers free.
+                larger = maximum(view(along, np.int32) & bits, view(length, np.int32))
+                excess += view(larger, np.float32)
+            store(edges, (y, 0), load(edges, (y, 0), CHANNELS) + excess * at(cells, (_GAIN, x, y)))
 
 
 @inner
-def _block(gradients: Floats, cells: Floats, x: int, y: int, bank: Floats, bits: Ints) -> Floats:
-    """The channels of the four cells from x, y on."""
-    edges = spread(0, np.float32, CHANNELS)
-    for cell in range(4):
-        edges += _orientations(gradients, cells, x + (cell >> 1), y + (cell & 1), bank, bits)
-    channels = (
-        edges * load(bank, (GAIN, 0), CHANNELS) + load(bank, (OFFSET, 0), CHANNELS) * BLOCK**2
-    )
+def _block(edges: Floats, cells: Floats, x: int, y: int, bank: Floats) -> Floats:
+    """The channels of the four cells from x, y on. Their edges are cleared for the next."""
+    both = load(edges, (y, 0), CHANNELS) + load(edges, (y + 1, 0), CHANNELS)
+    store(edges, (y, 0), spread(0, np.float32, 32))
+    channels = both * load(bank, (GAIN, 0), CHANNELS) + load(bank, (OFFSET, 0), CHANNELS) * BLOCK**2
     for colour in range(3):
         amount = total(load(cells, (colour, x, y), 2) + load(cells, (colour, x + 1, y), 2))
         channels += load(bank, (RED + colour, 0), CHANNELS) * amount
@@ -127,12 +128,11 @@ def integral_histograms(
     # In runs of a fixed shape, so that a cell's twelve values lie at constant offsets.
     gradients = empty((across * 2, padded // SHORTS, 2, 3, SHORTS), np.float32)
     cells = empty((_GAIN + 1, across * 2, padded // 2), np.float32)
-    # Anding with these bits clears the sign in the unsigned channels, and changes no other.
-    bits = cast(load(bank, (UNSIGNED, 0), CHANNELS) * -1, np.int32) & -(2**31) ^ -1
+    edges = zeros((down * 2, CHANNELS), np.float32)
     for n in range(len(frames)):
         _measure(planes, n, gradients, cells)
         for source, target, step in _CONTRAST_BLURS:
-            smooth(cells, source, target, np.int64(1), down * 2, step)
+            smooth(cells, source, target, 1, down * 2, step)
         for x in range(across * 2):
             for y in range(0, padded // 2, FLOATS):
                 gain = 1 / (load(cells, (_BLURRED, x, y), FLOATS) + floor)
@@ -140,9 +140,11 @@ def integral_histograms(
                 depth = minimum(depth, _depth(frames, n, 1, x, y, image[1]))
                 store(cells, (_GAIN, x, y), where(depth > -1e-4, gain, 0))
         for x in range(across):
+            for half in range(2):
+                _orientations(gradients, cells, 2 * x + half, bank, edges)
             column = spread(0, np.float32, CHANNELS)
             for y in range(down):
-                column += _block(gradients, cells, 2 * x, 2 * y, bank, bits)
+                column += _block(edges, cells, 2 * x, 2 * y, bank)
                 before = load(integrals, (n, x, y + 1, 0), CHANNELS)
                 store(integrals, (n, x + 1, y + 1, 0), before + column)
     return integrals

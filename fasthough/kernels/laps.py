@@ -12,7 +12,7 @@ from numba.core import cgutils
 
 from fasthough.data.arrays import Ints
 from fasthough.kernels.jit import inner
-from fasthough.kernels.simd import intrinsic
+from fasthough.kernels.vector import intrinsic
 from fasthough.runtime.profiling import is_profiling, record
 
 # `time.perf_counter_ns`, without the GIL.

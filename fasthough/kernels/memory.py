@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.np.arrayobj import populate_array
 
-from fasthough.kernels.simd import Vector, intrinsic
+from fasthough.kernels.vector import Vector, intrinsic
 
 
 def _strides(context: Any, builder: Any, kind: Any, extents: list[Any]) -> list[Any]:

@@ -15,7 +15,7 @@ from numba import from_dtype, types
 from numba.core import cgutils
 
 from fasthough.kernels.memory import array_at
-from fasthough.kernels.simd import intrinsic
+from fasthough.kernels.vector import intrinsic
 
 _SCALARS = {int: types.int64, float: types.float64}
 

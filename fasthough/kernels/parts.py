@@ -69,6 +69,18 @@ class Votes(NamedTuple):
     mean_votes: int
 
 
+class Machine(NamedTuple):
+    """Of a `KernelMachine`."""
+
+    projection: Annotated[Ints, np.int8, 2]
+    scales: Annotated[Floats, np.float32, 1]
+    origin: Annotated[Floats, np.float32, 1]
+    landmarks: Annotated[Ints, np.int16, 4]
+    lengths: Annotated[Floats, np.float32, 1]
+    weights: Annotated[Floats, np.float32, 2]
+    offsets: Annotated[Floats, np.float64, 1]
+
+
 class Scouting(NamedTuple):
     """Of a `Scout`."""
 
@@ -80,6 +92,8 @@ class Scouting(NamedTuple):
     limits: Annotated[Floats, np.float64, 1]
     looks: Annotated[Floats, np.float64, 2]
     likely: float
+    machine: Machine
+    coding: Annotated[Floats, np.float32, 3]
 
 
 class Window(NamedTuple):
@@ -95,12 +109,7 @@ class Window(NamedTuple):
 class Examining(NamedTuple):
     """Of an `Examiner`."""
 
-    projection: Annotated[Ints, np.int16, 4]
-    unit: float
-    origin: Annotated[Floats, np.float32, 1]
-    landmarks: Annotated[Floats, np.float32, 3]
-    weights: Annotated[Floats, np.float32, 3]
-    offsets: Annotated[Floats, np.float64, 1]
+    machine: Machine
     limits: Annotated[Floats, np.float64, 1]
     share: float
     floor: float

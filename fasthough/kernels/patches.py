@@ -4,7 +4,7 @@ import numpy as np
 
 from fasthough.data.arrays import Candidates, Floats, Mask
 from fasthough.kernels.jit import brief_kernel, inner
-from fasthough.kernels.memory import empty
+from fasthough.kernels.memory import empty, zeros
 from fasthough.kernels.parts import Box, Sizes
 from fasthough.kernels.warp import ACROSS, DOWN, ORIGIN
 
@@ -30,6 +30,15 @@ def fill_frame(rows: Candidates, n: int, box: Box, frames: Floats, row: int) -> 
         across, down = axes[axis] / (box[2] - box[0]), axes[2 + axis] / (box[3] - box[1])
         frames[row, ORIGIN + axis] = centre[axis] - middle_x * across - middle_y * down
         frames[row, ACROSS + axis], frames[row, DOWN + axis] = across, down
+
+
+@brief_kernel
+def tile_frame(x: float, y: float, pixel: float) -> Floats:
+    """(1, 6) the upright frame from this corner on, after a margin of one pixel."""
+    frame = zeros((1, 6), np.float64)
+    frame[0, ORIGIN], frame[0, ORIGIN + 1] = x - pixel, y - pixel
+    frame[0, ACROSS] = frame[0, DOWN + 1] = pixel
+    return frame
 
 
 @brief_kernel

@@ -11,7 +11,7 @@ from fasthough.kernels.jit import inner, kernel, routine
 from fasthough.kernels.memory import empty
 from fasthough.kernels.parts import Lanes
 from fasthough.kernels.ranking import cutoff
-from fasthough.kernels.simd import cast, highest, lane_bits, load, lowest_bit, maximum, store
+from fasthough.kernels.simd import at, cast, highest, lane_bits, load, lowest_bit, maximum, store
 from fasthough.kernels.vote import RUN
 
 PLANE, LANE = 0, 1
@@ -19,32 +19,40 @@ _BLOCKS_PER_PEAK = 1.5  # of two rows and one run, that a peak lifts above a lev
 
 
 @inner
-def _vertex(before: float, at: float, after: float) -> float:
+def _vertex(before: float, middle: float, after: float) -> float:
     """Where the parabola through three values tops out, relative to the middle one."""
-    return (after - before) / (2 * (2 * at - before - after) + 1e-12)
+    return (after - before) / (2 * (2 * middle - before - after) + 1e-12)
 
 
 @inner
 def _is_peak(
-    votes: NDArray[Any], row: int, x: int, pose: int, value: float, alike: Mask, least_share: float
+    votes: NDArray[Any],
+    best: NDArray[Any],
+    summit: tuple[int, int, int],
+    alike: Mask,
+    least_share: float,
 ) -> bool:
     """Whether no like pose of the 3x3 bins around scores more, and no other far more.
 
     Of equals, the first wins.
     """
-    each = len(alike) // votes.shape[1]
+    (row, x, pose), each = summit, len(alike) // votes.shape[1]
+    value = at(votes, (row, pose // each, x * each + pose % each))
     for plane in range(votes.shape[1]):
         for lane in range(each):
             other = plane * each + lane
-            limit = value if alike[pose, other] else value / least_share
-            for other_row in range(row - 1, row + 2):
-                for other_x in range(x - 1, x + 2):
-                    rival = votes[other_row, plane, other_x * each + lane]
-                    if rival > limit or (
-                        rival == limit and (other_row, other_x, other) < (row, x, pose)
-                    ):
+            if not at(alike, (pose, other)):
+                continue
+            for dy in range(-1, 2):
+                for dx in range(-1, 2):
+                    rival = at(votes, (row + dy, plane, (x + dx) * each + lane))
+                    if rival > value or (rival == value and (dy, dx, other) < (0, 0, pose)):
                         return False
-    return True
+    most = value
+    for lane in range((x - 1) * each, (x + 2) * each):
+        for dy in range(-1, 2):
+            most = max(most, at(best, (row + dy, lane)))
+    return most <= max(value, value / least_share)
 
 
 @routine
@@ -118,7 +126,7 @@ def _summits(
                     after = votes[row, beside[pose, 1, PLANE], x * each + beside[pose, 1, LANE]]
                     if x >= right or max(before, after) > value:
                         continue
-                    if _is_peak(votes, row, x, pose, float(value), alike, least_share):
+                    if _is_peak(votes, best, (row, x, pose), alike, least_share):
                         found[count, 0], found[count, 1], found[count, 2] = row, x, pose
                         count += 1
     return found[:count]

@@ -13,13 +13,12 @@ from fasthough.kernels.glance import sift
 from fasthough.kernels.jit import kernel, routine
 from fasthough.kernels.laps import Stage, lap
 from fasthough.kernels.match import nearest_words
-from fasthough.kernels.memory import zeros
 from fasthough.kernels.packing import retyped, unpack
 from fasthough.kernels.parts import Canvas, Proposer, Sizes, Words
+from fasthough.kernels.patches import tile_frame
 from fasthough.kernels.peaks import find_peaks
 from fasthough.kernels.resample import resample
 from fasthough.kernels.vote import cast_votes
-from fasthough.kernels.warp import ACROSS, DOWN, ORIGIN
 
 # The columns of a tile: its number, then the fields of `features.pyramid.Tile`.
 NUMBER, LEVEL, X, Y, STEP, WIDTH, HEIGHT, CORE = range(8)
@@ -65,16 +64,15 @@ def propose(
     """
     (area_power, crowded), codebook = rules, unpack(model[0], 0, Words)
     found, count, (points, words, weights) = np.empty(64, CANDIDATE), 0, known
-    frame, spacing = zeros((1, 6), np.float64), codebook.sampling[0]
+    spacing = codebook.sampling[0]
     lap(laps, Stage.START, 0, 0)
     for t in range(len(tiles)):
         tile, level = tiles[t], int(tiles[t, LEVEL])
         bins = (int(tile[WIDTH]), int(tile[HEIGHT]))
         core = (int(tile[CORE]), int(tile[CORE + 1]), int(tile[CORE + 2]), int(tile[CORE + 3]))
         if not known[1].shape[1]:
-            pixel, cells = tile[STEP] / (CELL * spacing), (bins[0] * spacing, bins[1] * spacing)
-            frame[0, ORIGIN], frame[0, ORIGIN + 1] = tile[X] - pixel, tile[Y] - pixel
-            frame[0, ACROSS] = frame[0, DOWN + 1] = pixel
+            frame = tile_frame(tile[X], tile[Y], tile[STEP] / (CELL * spacing))
+            cells = (bins[0] * spacing, bins[1] * spacing)
             planes = resample(canvas, frame, CELL * cells[0] + 3, CELL * cells[1] + 2)
             lap(laps, Stage.RESIZE, level, 0)
             maps, points = oriented_edges(planes, cells, codebook.sampling)

@@ -7,7 +7,8 @@ from fasthough.kernels.jit import inner, kernel
 from fasthough.kernels.memory import empty
 from fasthough.kernels.packing import unpack
 from fasthough.kernels.parts import Canvas, Octave
-from fasthough.kernels.simd import SHORTS, cast, load, pair_sums, store, transpose
+from fasthough.kernels.shuffles import pair_sums, transpose
+from fasthough.kernels.simd import SHORTS, cast, load, store
 from fasthough.kernels.warp import ACROSS, DOWN, ORIGIN, warp
 
 MIN_WIDTH = SHORTS  # of each octave, in pixels, so that a vector fits in a row

@@ -1,4 +1,4 @@
-"""Fixed-width vectors for kernels, as portable LLVM operations.
+"""Fixed-width vectors for kernels, as LLVM operations.
 
 LLVM maps a vector of any width onto the registers at hand, so one source serves AVX-512, AVX2 and
 NEON. Vectors support arithmetic, shifts, `&`, `|`, `>` and `abs`; a scalar operand is spread over
@@ -6,93 +6,37 @@ the lanes. Loads and stores are checked only under `NUMBA_BOUNDSCHECK`.
 """
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
-from numba.core import cgutils, config, errors
-from numba.core.codegen import get_host_cpu_features
+from numba import types
 from numba.core.typing.templates import AbstractTemplate, infer_global
-from numba.extending import lower_builtin, models, register_model
+from numba.extending import lower_builtin
+
+from fasthough.kernels.vector import (
+    Vector,
+    address_of,
+    call_llvm,
+    constant,
+    convert,
+    intrinsic,
+    shuffle,
+)
 
 FLOATS = 16  # lanes of float32 in a cache line
 SHORTS = 32  # lanes of int16
-# The processor's features are part of the key of a cached kernel.
-_FEATURES = vars(config)["CPU_FEATURES"] or get_host_cpu_features()
-REGISTER_FLOATS = 16 if "+avx512f" in _FEATURES else 8
-
 Operation = Callable[..., ir.Value]
-intrinsic: Any = extending.intrinsic  # its own annotations count the typing context as an argument
-
-
-class Vector(types.Type):
-    def __init__(self, dtype: Any, lanes: int) -> None:
-        self.dtype, self.lanes = dtype, lanes
-        super().__init__(f"{dtype}x{lanes}")
-
-
-@register_model(Vector)
-class _VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: Vector) -> None:
-        element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
-
-
-def _constant(number: Any) -> int:
-    if not isinstance(number, types.IntegerLiteral):
-        raise errors.TypingError("a number of lanes must be a constant")
-    return number.literal_value
-
-
-def _shuffle(builder: Any, first: Any, second: Any, lanes: Iterable[int]) -> ir.Value:
-    order = list(lanes)
-    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order)
-    return builder.shuffle_vector(first, second, mask)
-
-
-def _convert(context: Any, builder: Any, value: Any, source: Any, target: Vector) -> ir.Value:
-    """Spread a scalar over the lanes, or change a vector's element type."""
-    wanted = context.get_value_type(target)
-    if not isinstance(source, Vector):
-        scalar = context.cast(builder, value, source, target.dtype)
-        first = builder.insert_element(ir.Constant(wanted, None), scalar, ir.IntType(32)(0))
-        return _shuffle(builder, first, first, [0] * target.lanes)
-    if source.dtype == target.dtype:
-        return value
-    if target.dtype == types.float32:
-        return (builder.sitofp if source.dtype.signed else builder.uitofp)(value, wanted)
-    if source.dtype == types.float32:
-        return builder.fptosi(value, wanted)
-    if source.dtype.bitwidth > target.dtype.bitwidth:
-        return builder.trunc(value, wanted)
-    return (builder.sext if source.dtype.signed else builder.zext)(value, wanted)
-
-
-def _address(context: Any, builder: Any, signature: Any, args: Any, vector: Vector) -> ir.Value:
-    """Where `array[index]` starts; the vector may run on into the following rows."""
-    array_type, index_type = signature.args[:2]
-    array = context.make_array(array_type)(context, builder, args[0])
-    offset = context.get_constant(types.intp, 0)
-    extents = cgutils.unpack_tuple(builder, array.shape)
-    for axis, index in enumerate(cgutils.unpack_tuple(builder, args[1])):
-        position = context.cast(builder, index, index_type[axis], types.intp)
-        offset = builder.add(builder.mul(offset, extents[axis]), position)
-    if context.enable_boundscheck:
-        for end in (offset, builder.add(offset, offset.type(vector.lanes - 1))):
-            cgutils.do_boundscheck(context, builder, end, array.nitems)
-    start = builder.gep(array.data, [offset], inbounds=True)
-    return builder.bitcast(start, context.get_value_type(vector).as_pointer())
 
 
 @intrinsic(prefer_literal=True)
 def load(_: Any, array: Any, index: Any, lanes: Any) -> Any:
     """The `lanes` elements of a C-contiguous array from `array[index]` on."""
     assert array.layout == "C" and len(index) == array.ndim
-    vector = Vector(array.dtype, _constant(lanes))
+    vector = Vector(array.dtype, constant(lanes))
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
-        return builder.load(_address(context, builder, signature, args, vector), align=1)
+        return builder.load(address_of(context, builder, signature, args, vector), align=1)
 
     return vector(array, index, lanes), emit
 
@@ -103,7 +47,7 @@ def at(_: Any, array: Any, index: Any) -> Any:
     single = Vector(array.dtype, 1)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
-        address = _address(context, builder, signature, args, single)
+        address = address_of(context, builder, signature, args, single)
         return builder.load(builder.bitcast(address, address.type.pointee.element.as_pointer()))
 
     return array.dtype(array, index), emit
@@ -116,8 +60,8 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     stored = Vector(array.dtype, vector.lanes)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        value = _convert(context, builder, args[2], vector, stored)
-        builder.store(value, _address(context, builder, signature, args, stored), align=1)
+        value = convert(context, builder, args[2], vector, stored)
+        builder.store(value, address_of(context, builder, signature, args, stored), align=1)
 
     return types.void(array, index, vector), emit
 
@@ -125,15 +69,15 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 @intrinsic(prefer_literal=True)
 def spread(_: Any, scalar: Any, dtype: Any, lanes: Any) -> Any:
     """A vector with `scalar` in every lane."""
-    vector = Vector(dtype.instance_type, _constant(lanes))
-    return vector(scalar, dtype, lanes), lambda c, b, _, a: _convert(c, b, a[0], scalar, vector)
+    vector = Vector(dtype.instance_type, constant(lanes))
+    return vector(scalar, dtype, lanes), lambda c, b, _, a: convert(c, b, a[0], scalar, vector)
 
 
 @intrinsic
 def cast(_: Any, vector: Any, dtype: Any) -> Any:
     """The same values in another element type."""
     target = Vector(dtype.dtype, vector.lanes)
-    return target(vector, dtype), lambda c, b, _, a: _convert(c, b, a[0], vector, target)
+    return target(vector, dtype), lambda c, b, _, a: convert(c, b, a[0], vector, target)
 
 
 @intrinsic
@@ -161,7 +105,7 @@ def _lanewise(function: Any, on_floats: Any, on_ints: Any, result: Any = None) -
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> ir.Value:
         vector = first_vector(signature.args)
         typed = zip(args, signature.args, strict=True)
-        values = [_convert(context, builder, value, source, vector) for value, source in typed]
+        values = [convert(context, builder, value, source, vector) for value, source in typed]
         return (on_floats if vector.dtype == types.float32 else on_ints)(builder, *values)
 
     for pattern in [(Vector,), (Vector, Vector), (Vector, types.Number), (types.Number, Vector)]:
@@ -175,12 +119,9 @@ def _fused(name: str) -> Operation:
 
 def _llvm(name: str, *flags: ir.Value) -> Operation:
     def call(builder: Any, *values: Any) -> ir.Value:
-        vector, arguments = values[0].type, [*values, *flags]
-        kind = ir.FunctionType(vector, [argument.type for argument in arguments])
-        full_name = f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}"
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, full_name), arguments
-        )
+        vector = values[0].type
+        full_name = f"{name}.v{vector.count}{vector.element.intrinsic_name}"
+        return call_llvm(builder, full_name, vector, [*values, *flags])
 
     return call
 
@@ -231,7 +172,7 @@ def where(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
     """`chosen` in the lanes where `mask` holds, else `otherwise`, which may be a scalar."""
 
     def emit(context: Any, builder: Any, _: Any, args: Any) -> ir.Value:
-        rest = _convert(context, builder, args[2], otherwise, chosen)
+        rest = convert(context, builder, args[2], otherwise, chosen)
         return builder.select(args[0], args[1], rest)
 
     return chosen(mask, chosen, otherwise), emit
@@ -265,7 +206,7 @@ def _reduction(combine: Operation) -> Any:
         def emit(_: Any, builder: Any, __: Any, args: Any) -> ir.Value:
             value = args[0]
             while (half := value.type.count // 2) > 0:
-                halves = (_shuffle(builder, value, value, range(i, i + half)) for i in (0, half))
+                halves = (shuffle(builder, value, value, range(i, i + half)) for i in (0, half))
                 value = combine(builder, *halves)
             return builder.extract_element(value, ir.IntType(32)(0))
 
@@ -276,45 +217,3 @@ def _reduction(combine: Operation) -> Any:
 
 # The sum of the lanes of a float vector, and the greatest of them.
 total, highest = _reduction(_Build.fadd), _reduction(_pick(">"))
-
-
-@intrinsic(prefer_literal=True)
-def pair_sums(_: Any, vector: Any, group: Any) -> Any:
-    """Add each even group of `group` lanes to the next, which halves the lanes."""
-    size = _constant(group)
-    even = [lane for lane in range(vector.lanes) if lane // size % 2 == 0]
-
-    def emit(_: Any, builder: Any, __: Any, args: Any) -> ir.Value:
-        first = _shuffle(builder, args[0], args[0], even)
-        second = _shuffle(builder, args[0], args[0], [lane + size for lane in even])
-        return (builder.fadd if vector.dtype == types.float32 else builder.add)(first, second)
-
-    return Vector(vector.dtype, len(even))(vector, group), emit
-
-
-@intrinsic
-def transpose(_: Any, source: Any, index: Any, target: Any, target_index: Any) -> Any:
-    """Copy the square block at `source[index]`, a cache line a side, transposed to `target`."""
-    side = 512 // source.dtype.bitwidth
-    row = Vector(source.dtype, side)
-    zipped = [lane // 2 + lane % 2 * side for lane in range(2 * side)]
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        block = Vector(source.dtype, side * side)
-        ends = []
-        for operands in (slice(0, 2), slice(2, 4)):
-            part = types.void(*signature.args[operands])
-            start = _address(context, builder, part, args[operands], block)
-            start = builder.bitcast(start, context.get_value_type(row).as_pointer())
-            ends.append([builder.gep(start, [ir.IntType(32)(i)]) for i in range(side)])
-        rows = [builder.load(address, align=1) for address in ends[0]]
-        for _ in range(side.bit_length() - 1):  # log2(side) perfect shuffles make a transpose
-            rows = [
-                _shuffle(builder, upper, lower, lanes)
-                for upper, lower in zip(rows[: side // 2], rows[side // 2 :], strict=True)
-                for lanes in (zipped[:side], zipped[side:])
-            ]
-        for value, address in zip(rows, ends[1], strict=True):
-            builder.store(value, address, align=1)
-
-    return types.void(source, index, target, target_index), emit

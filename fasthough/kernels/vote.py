@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from fasthough.data.arrays import Floats, Ints
 from fasthough.kernels.jit import kernel
 from fasthough.kernels.memory import empty, zeros
-from fasthough.kernels.simd import load, store
+from fasthough.kernels.simd import at, load, store
 
 RUN = 16  # lanes
 
@@ -60,16 +60,20 @@ def cast_votes(
     (starts, places, values), poses = patterns, planes[1]
     lanes = ((bins[0] + 2 * radius[0] + 1) * poses // RUN + 2) * RUN  # a run may overhang
     shape = (bins[1] + 2 * radius[1], planes[0], lanes)
-    votes = zeros((shape[0] * shape[1], shape[2]), values.dtype)
+    votes = zeros((shape[0] * shape[1] * lanes,), values.dtype)
+    offsets = empty((len(places),), np.uint32)
+    for run in range(len(places)):
+        offsets[run] = at(places, (run, 0)) * lanes + at(places, (run, 1))
+    runs = values.reshape(values.size)
     for i in range(len(points)):
-        top, left = points[i, 3] * shape[1], points[i, 2] * poses
+        corner = points[i, 3] * shape[1] * lanes + points[i, 2] * poses
         for match in range(words.shape[1]):
             word, weight = words[i, match], weights[i, match]
             if not 0 <= word < len(starts) - 1:
                 raise ValueError("the features come from another codebook than the table")
-            for run in range(np.uint64(starts[word]), np.uint64(starts[word + 1])):
-                at = (top + places[run, 0], left + places[run, 1])
-                store(votes, at, load(votes, at, RUN) + load(values, (run, 0), RUN) * weight)
+            for run in range(at(starts, (word,)), at(starts, (word + 1,))):
+                place, cast = (corner + at(offsets, (run,)),), load(runs, (run * RUN,), RUN)
+                store(votes, place, load(votes, place, RUN) + cast * weight)
     return votes.reshape(shape)
 
 

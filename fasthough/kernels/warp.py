@@ -11,7 +11,6 @@ from fasthough.kernels.simd import FLOATS, cast, load, maximum, minimum, ramp, s
 # from one output pixel to the next across, and to the next down. Each is an x and a y.
 ORIGIN, ACROSS, DOWN = 0, 2, 4
 _BITS = 7  # of a weight
-_PAIR = 0x00FF00FF  # two bytes of a word, each with room to be multiplied by a weight
 
 # The offset of the pixel above and left of each place, and the shares of the right and lower ones.
 Places = tuple[Ints, Ints, Ints]
@@ -19,9 +18,14 @@ Places = tuple[Ints, Ints, Ints]
 
 @inner
 def _mix(first: Ints, second: Ints, share: Ints) -> Ints:
-    """Interpolate two bytes of each word at once."""
-    first, second = first & _PAIR, second & _PAIR
-    return (first * (1 << _BITS) + (second - first) * share + 0x00400040) >> _BITS & _PAIR
+    return first + (((second - first) * share + (1 << _BITS) // 2) >> _BITS)
+
+
+@inner
+def _bytes(words: Ints, skipped: int) -> tuple[Ints, Ints]:
+    """Two bytes of each word, after so many, as int16."""
+    both = cast(words >> 8 * skipped, np.int16)
+    return both & 255, both >> 8 & 255
 
 
 @inner
@@ -63,38 +67,47 @@ def kept(located: Ints, n: int) -> Places:
 
 
 @inner
-def _grey(image: Bytes, at: Ints, below: int, right: Ints, lower: Ints) -> Ints:
-    upper, under = gather(image, at, (0, below), np.uint16)
-    both = cast(upper, np.int32) | cast(under, np.int32) * 0x10000
-    both = _mix(both, both >> 8, right)
-    return _mix(both, both >> 16, lower)
+def _grey(image: Bytes, at: Ints, right: Ints, lower: Ints) -> Ints:
+    upper, under = gather(image, at, (0, _below(image)), np.int16)
+    (a, b), (c, d) = _bytes(upper, 0), _bytes(under, 0)
+    return _mix(_mix(a, b, right), _mix(c, d, right), lower)
+
+
+@inner
+def _row(first: Ints, second: Ints, right: Ints) -> tuple[Ints, Ints, Ints]:
+    """Between two pixels, from the first four and the last four of their six bytes."""
+    (red, green), (blue, next_red) = _bytes(first, 0), _bytes(first, 2)
+    next_green, next_blue = _bytes(second, 2)
+    return _mix(red, next_red, right), _mix(green, next_green, right), _mix(blue, next_blue, right)
 
 
 @inner
 def interpolate(image: Bytes, places: Places) -> tuple[Ints, Ints, Ints]:
-    """Red, green and blue (or grey three times), each in the low byte of its lanes."""
-    (at, right, lower), below = places, _below(image)
+    """Red, green and blue (or grey three times), as int16."""
+    at, right, lower = places[0], cast(places[1], np.int16), cast(places[2], np.int16)
     if image.shape[2] == 1:
-        grey = _grey(image, at, below, right, lower)
+        grey = _grey(image, at, right, lower)
         return grey, grey, grey
-    # The right pixel is read from a byte early, so that no read passes the image's end.
-    a, b, c, d = gather(image, at, (0, 2, below, below + 2), np.int32)
-    b, d = b >> 8, d >> 8
-    red_blue = _mix(_mix(a, b, right), _mix(c, d, right), lower)
-    green = _mix(_mix(a >> 8, b >> 8, right), _mix(c >> 8, d >> 8, right), lower)
-    return red_blue, green, red_blue >> 16
+    a, b, c, d = gather(image, at, (0, 2, _below(image), _below(image) + 2), np.int32)
+    upper, under = _row(a, b, right), _row(c, d, right)
+    return (
+        _mix(upper[0], under[0], lower),
+        _mix(upper[1], under[1], lower),
+        _mix(upper[2], under[2], lower),
+    )
 
 
 @inner
 def interpolate_roughly(image: Bytes, places: Places) -> tuple[Ints, Ints, Ints]:
     """As `interpolate` in half the reads, but red is the right pixels' and blue the left ones'."""
-    (at, right, lower), below = places, _below(image)
+    at, right, lower = places[0], cast(places[1], np.int16), cast(places[2], np.int16)
     if image.shape[2] == 1:
-        grey = _grey(image, at, below, right, lower) & 255
+        grey = _grey(image, at, right, lower)
         return grey, grey, grey
-    upper, under = gather(image, at, (1, below + 1), np.int32)
-    green_red, blue_green = _mix(upper, under, lower), _mix(upper >> 8, under >> 8, lower)
-    return green_red >> 16, _mix(green_red, blue_green >> 16, right) & 255, blue_green & 255
+    upper, under = gather(image, at, (1, _below(image) + 1), np.int32)
+    a, b, c, d = _bytes(upper, 0), _bytes(upper, 2), _bytes(under, 0), _bytes(under, 2)
+    green = _mix(_mix(a[0], c[0], lower), _mix(b[1], d[1], lower), right)
+    return _mix(b[0], d[0], lower), green, _mix(a[1], c[1], lower)
 
 
 @kernel
@@ -122,7 +135,7 @@ def warp(image: Bytes, frame: Floats, shrink: float, planes: Bytes, height: int)
     for x in range(planes.shape[1]):
         for run in range(runs):
             red, green, blue = interpolate(image, kept(located, x * runs + run))
+            # Grey is stored three times over: a branch here would make LLVM spill the pixels.
             store(planes, (0, x, run * FLOATS), red)
-            if len(planes) == 3:
-                store(planes, (1, x, run * FLOATS), green)
-                store(planes, (2, x, run * FLOATS), blue)
+            store(planes, (len(planes) // 2, x, run * FLOATS), green)
+            store(planes, (len(planes) - 1, x, run * FLOATS), blue)

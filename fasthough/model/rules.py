@@ -15,26 +15,26 @@ class SearchRules:
     """
 
     levels_per_octave: int = 2
-    proposals: int = 14
+    proposals: int = 18
 
     # How much coarser the finest level is than a default range asks: that level is half the work,
     # and the range has a margin. Above 1, levels also stay where they are for any `min_size`.
     lift: float = 1.2
     # A scout sees `depth * bins ** depth_power` peaks of a tile, over the number of components to
     # the power `sharing`; and more, if above `crowded` of them are likely objects.
-    depth: float = 1.0
-    depth_power: float = 0.7
-    sharing: float = 0.35
+    depth: float = 1.8
+    depth_power: float = 0.62
+    sharing: float = 0.55
     crowded: float = 0.3
     # The IoU and the degrees at which two proposals would be refined to one place.
-    same_proposal: float = 0.65
+    same_proposal: float = 0.72
     same_angle: float = 20.0
 
     # The image that gets `proposals`, in squares of its smallest object; how the budget grows
     # beyond that; and what a small image gets of it, and any one component.
     reference_area: float = 640 * 480 / 64**2
-    area_power: float = 0.6
-    least_areas: float = 0.75
+    area_power: float = 0.45
+    least_areas: float = 0.6
     least_share: float = 0.55
     # Beyond the last object with these log odds, so many more proposals are tried, or this share
     # of its rank. That finds more in crowds, more slowly.
@@ -44,7 +44,7 @@ class SearchRules:
     # How many classes get a first look at one place, and further ones. Those need these log odds,
     # and no other class so far ahead.
     most_rivals: int = 8
-    most_settled: int = 3
+    most_settled: int = 2
     worth_settling: float = -3.5
     far_behind: float = 3.0
     # A template with these log odds is also tried the other way round. The best few that are not
@@ -63,7 +63,7 @@ class SearchRules:
     # Up to this IoU, a box that its class's limits suppress stays, with log odds below minus
     # `doubt`: it may be an object behind another, or the whole of a part.
     doubtful_iou: float = 0.5
-    doubt: float = 2.0
+    doubt: float = 1.5
     same_object: float = 0.6  # the IoU at which boxes of different classes claim one object
 
     def __post_init__(self) -> None:

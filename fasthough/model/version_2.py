@@ -15,6 +15,7 @@ from fasthough.model.rules import SearchRules
 from fasthough.runtime.checks import MAX_MAGNITUDE, require, require_number
 from fasthough.verify.examiner import Examiner
 from fasthough.verify.hog import PyramidHog
+from fasthough.verify.machine import KernelMachine
 from fasthough.verify.scout import Scout
 from fasthough.verify.svm import ExactSvm, TableSvm
 from fasthough.verify.template import Template
@@ -85,11 +86,14 @@ FIELDS: dict[type, dict[str, Any]] = {
     TableSvm: {"bias": float} | _all(Array, "knots slopes"),
     ExactSvm: {"bias": float} | _all(Array, "support coefficients scales"),
     Template: _all(float, "width height") | _all(Array, "points starts levels rules mix"),
-    Scout: _all(float, "context contrast_floor per_vote likely")
-    | _all(Array, "weights offsets limits looks"),
-    Examiner: _all(Array, "projection origin landmarks weights offsets limits probing")
-    | _all(float, "unit share floor settled")
+    Scout: _all(float, "context contrast_floor per_vote likely depth")
+    | _all(Array, "weights offsets limits looks coding")
+    | {"machine": Maybe(KernelMachine)},
+    Examiner: {"machine": KernelMachine}
+    | _all(Array, "limits probing")
+    | _all(float, "share floor settled")
     | _all(int, "steps looks"),
+    KernelMachine: _all(Array, "projection scales origin landmarks weights offsets"),
 }
 
 

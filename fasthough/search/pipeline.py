@@ -191,7 +191,11 @@ class Search(Checked):
         parts, rules = self.model.parts, self.model.rules
         depth = rules.depth * self.effort / max(self._classes, len(parts)) ** rules.sharing
         wishes = [
-            (self.sizes[owner], depth if part.scout or self.mining else 0.0, self._is_wanted(owner))
+            (
+                self.sizes[owner],
+                depth * (part.scout.depth if part.scout else self.mining),
+                self._is_wanted(owner),
+            )
             for owner, part in zip(parts.owners, parts.components, strict=True)
         ]
         lift = rules.lifted(bool(self.min_size), self.model.turns)

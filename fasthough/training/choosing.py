@@ -52,7 +52,10 @@ class _Contest:
         return self._leader
 
     def challenge(self, plan: Plan | None) -> None:
-        if not plan or (needed := self.leader().held_out.ap + plan.handicap) >= 1:
+        if not plan:
+            return
+        best = self.leader().held_out.ap
+        if (needed := best + min(plan.handicap, Planning.most_handicap * best**2)) >= 1:
             return
         outcome = self._learn(plan, self._trial)
         _log.debug(

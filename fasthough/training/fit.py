@@ -21,10 +21,10 @@ from fasthough.runtime.fitting import fitting
 from fasthough.runtime.interrupts import interruptible
 from fasthough.runtime.profiling import stage
 from fasthough.search.scales import Target, plan_tiles
-from fasthough.training.calibration import calibrate, recalibrated
+from fasthough.training.calibration import HeldOut, calibrate, recalibrated
 from fasthough.training.choosing import choose
 from fasthough.training.examples.inputs import Example
-from fasthough.training.examples.sampling import Scene, TrainingSample, draw_sample
+from fasthough.training.examples.sampling import Scene, TrainingSample, draw_sample, scenes_for
 from fasthough.training.examples.screening import Census, take_census
 from fasthough.training.examples.staging import lacks_background, stage_scenes
 from fasthough.training.examples.task import Task
@@ -57,12 +57,14 @@ def fit_model(
         shared = _share(planners, scenes, recipe, rng, report)
         outcomes = _learn_classes(planners, scenes, shared, rng, report)
         with stage("calibrate"):
-            calibrations = calibrate(
-                [outcome.held_out for outcome in outcomes], shared[0].rules.same_object
-            )
+            calibrations = calibrate([*map(_by_image, outcomes)], shared[0].rules.same_object)
     models = tuple(map(recalibrated, (outcome.model for outcome in outcomes), calibrations))
-    if recipe.templates:
-        models = tuple(with_templates(kind, sample.crops[kind.name], examples) for kind in models)
+    models = tuple(
+        with_templates(kind, outcome.task.crops, examples)
+        if outcome.task.plan.has_templates
+        else kind
+        for kind, outcome in zip(models, outcomes, strict=True)
+    )
     grades = {
         kind.name: calibrated.grade
         for kind, calibrated in zip(models, calibrations, strict=True)
@@ -101,8 +103,8 @@ def _class_scenes(
     planner: Planner, sample: TrainingSample, rng: np.random.Generator
 ) -> list[Scene]:
     """The real scenes, and made ones if the class needs them."""
-    plan, real = planner.first_plans[0], sample.scenes
-    name, is_few = plan.census.name, len(planner.crops) <= Staging.most_boxes
+    plan, is_few = planner.first_plans[0], len(planner.crops) <= Staging.most_boxes
+    real = scenes_for(name := plan.census.name, sample.scenes)
     if not (is_few or plan.recipe.templates or lacks_background(real)):
         return real
     free = [
@@ -114,7 +116,15 @@ def _class_scenes(
 def _rules(recipe: Recipe) -> SearchRules:
     rules = SearchRules(recipe.voting.levels_per_octave, recipe.voting.proposals)
     if recipe.templates:
-        rules = replace(rules, lift=1.0, same_proposal=Tracing.same_proposal, merging=0.0)
+        rules = replace(
+            rules,
+            lift=1.0,
+            depth=Tracing.depth,
+            reference_area=Tracing.reference_area,
+            area_power=Tracing.area_power,
+            same_proposal=Tracing.same_proposal,
+            merging=0.0,
+        )
     if recipe.examines:
         return rules
     # The paper's search: proposals in proportion to the area, and nothing after local search.
@@ -122,6 +132,7 @@ def _rules(recipe: Recipe) -> SearchRules:
         rules,
         lift=1.0,
         still_finding=-2.0,
+        same_proposal=0.65,
         area_power=1.0,
         overrun=0.0,
         most_rivals=MAX_CLASSES,
@@ -205,6 +216,12 @@ def _learn_classes(
     return map_in_steps(
         learn_class, range(len(planners)), steps, recipe.workers, "learning classes", report
     )
+
+
+def _by_image(outcome: Outcome) -> HeldOut:
+    """With scenes numbered alike for all classes."""
+    images = np.array([scene.image for scene in outcome.task.scenes])
+    return outcome.held_out._replace(scenes=images[outcome.held_out.scenes])
 
 
 def _choice(kind: ClassModel) -> Choice:

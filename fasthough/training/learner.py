@@ -188,18 +188,19 @@ class _ComponentLearner:
 
     def _shortlists(self, voter: Voter | None) -> tuple[list[Candidates], Scout | None]:
         """What the verifier will meet in each scene; and the scout, which is trained on the way."""
-        searcher, scout = self.searcher, None
+        searcher, scouts = self.searcher, self.scouts
         if not voter:
             return [candidates.join([])] * len(searcher.task.scenes), None
         eager = self._assemble(voter.eager())
         passed = peaks = searcher.peaks(eager)
-        for _ in range(Scouting.rounds if self.scouts else 0):
-            assert self.scouts
-            self.scouts.add_negatives(passed)
-            scout = self.scouts.fit(voter)
-            lenient = replace(scout, looks=scout.looks - (Scouting.leniency, 0))
+        for _ in range(Scouting.rounds if scouts else 0):
+            assert scouts
+            scouts.add_negatives(passed)
+            linear = scouts.linear(voter)
+            lenient = replace(linear, looks=linear.looks - (Scouting.leniency, 0, 0))
             passed = searcher.scouted(replace(eager, scout=lenient), peaks)
-        return searcher.best(passed, Verifying.depth, Verifying.proposals_per_object), scout
+        best = searcher.best(passed, Verifying.depth, Verifying.proposals_per_object)
+        return best, scouts.fit(voter) if scouts else None
 
     def _assemble(
         self, voter: Voter | None, verifier: Verifier | None = None, scout: Scout | None = None

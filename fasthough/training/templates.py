@@ -40,8 +40,6 @@ def with_templates(
     kind: ClassModel, crops: Sequence[Crop], examples: Sequence[Example]
 ) -> ClassModel:
     """A class with a component for each picture, made to align those and to trust the match."""
-    if len(crops) > Tracing.most_pictures:
-        return kind
     components = []
     for component, crop in zip(kind.components, crops, strict=True):
         example, old = examples[crop.image], component.scoring

@@ -52,6 +52,7 @@ class Sampling:
     most_boxes = 5000  # of all classes
     boxes_per_class = (40, 600)  # the least and the most that this leaves each
     scenes = (3, 600)  # the least and the most images to mine
+    strangers = 64  # scenes of other classes alone that one class mines, if it has no more itself
     scene_bytes = 500e6
     scene_area = 150_000  # in squares of the smallest object, which the work of a search follows
     resolution = 1.6  # the least that an object keeps, as a multiple of its size for voting
@@ -85,6 +86,8 @@ class Tracing:
     points, finest_points = 160, 608
     least_contrast, least_slope = 0.4, 0.08  # of a point: against the clearest, and in balance
     faintest = 0.3  # the clearest print in the middle counts as at least this of any edge
+    # See `SearchRules`. Stages that learned from made scenes rank real objects less well.
+    depth, reference_area, area_power = 3.0, 36.0, 0.7
     same_proposal = 0.8  # IoU; above the usual, as a pattern may repeat within a picture
     inner_share = 0.35
     rarity, direction_sharpness = 1.0, 4.0  # how far rare directions are emphasised
@@ -96,7 +99,7 @@ class Tracing:
     graphic, photograph = (130, 3.0), (100, 0.0)
     least_match = 0.3  # to go on to a finer level
     # The log odds are a share of the verifier's, and so much for a match above the even one.
-    verifier_share, per_match, even_match = 0.5, 20.0, 0.68
+    verifier_share, per_match, even_match = 0.4, 20.0, 0.68
     threshold = 0.5
     max_iou, max_inside = 0.5, 0.9  # nothing shows how objects overlap, so they may
 
@@ -111,6 +114,13 @@ class Disturbing:
     )  # the range of its gain; the deviation of red's and blue's
     dim_edges = 0.6  # edges fade with the gain to this power
     deepest_cut = 0.4  # of a side
+
+
+class Contrast:
+    """The contrast floors suit objects of `full` contrast or more, and sink for fainter ones."""
+
+    full, least_share = 130.0, 0.2
+    sampled, room = 30, 1.2  # objects; the sides that are measured, in those of their boxes
 
 
 class Aligning:
@@ -146,6 +156,7 @@ class Planning:
     least_asymmetry = 0.05  # of the objects' likeness; with less, a turn or flip changes nothing
     # The held-out AP by which a costlier plan must win. Turning costs most.
     handicap, turning_handicap, mirror_handicap = 0.05, 0.12, 0.02
+    most_handicap = 0.2  # of the squared AP to beat: where a plan does badly, little is at risk
     trial_scenes, trial_objects = 50, 150  # either is enough to compare plans on
     border, steady_aspect = 2, 0.25  # pixels within which a box is cut; a log aspect's deviation
     aspect_gap = 0.7  # between log aspects, which always parts components
@@ -164,7 +175,7 @@ class Posing:
 
     turning_size = 0.85  # of `object_size`, for a class that turns: its votes cost far more
     enlargement, least_size = 1.8, 18  # small objects are enlarged no more, except to this size
-    trusted_size = 25  # votes at a smaller one count for less
+    trusted_size, turning_trust = 25, 0.7  # votes at a smaller size, or for angles, count for less
     short_side = 0.4  # of `object_size`: what a thin object keeps at least
     longest_side, most_bins = 160, 50  # of a voting pattern: its longer side, and its mean side
     longest_turning_side = 2.0  # in object sizes; a turning pattern is as wide as long
@@ -193,7 +204,7 @@ class Votes:
 
     views, views_per_object, views_per_orientation = 200, 8, 80
     off_centre = 0.3  # bins, at most, that a view lies off its bin's middle
-    lean = 2.0  # degrees; the deviation of the views of an upright class that may lean
+    lean = 3.0  # degrees; the deviation of the views of an upright class that may lean
     surroundings = 3  # bins rendered around a view, for its descriptors
     rounds, negatives_per_round, negative_iou = 2, 1000, 0.3
     mining_floor = 0.6  # of the usual one
@@ -204,12 +215,13 @@ class Votes:
     offset_blur, pyramid_blurs = 0.5, (0.5, 1.5)  # bins
     pose_sharing = 0.7  # poses this far apart in log aspect still learn from each other
     overhang = 0.75  # bins beyond a turning object from which words still vote
-    kept_mass = 0.92  # of the votes of a table of several orientations; fewer are cast sooner
-    least_share = 0.6  # lower proposes more second opinions on an object's angle
+    kept_mass = 0.83  # of the votes of a table of several orientations; fewer are cast sooner
+    run_blur = (0.7, 1.0, 0.7)  # how much the votes beside one speak for keeping it
+    least_share = 0.5  # lower proposes more second opinions on an object's angle
     least_gap = 0.5  # of the typical object's votes
     # How far the floor lies below each, in gaps: new objects get fewer votes than those learned.
     below_clutter, below_weakest = 0.45, 0.8
-    share = 0.42  # of the verifier's margin, for a typical object's lead in votes
+    share = 0.52  # of the verifier's margin, for a typical object's lead in votes
     qp_tolerance = 1e-2
 
 
@@ -244,7 +256,7 @@ class Verifying:
     # Each round of local search: its step, as a share of the side, and the score to go on.
     search_rounds = ((0.06, -1.4), (0.04, -0.9), (0.025, -0.6))
     scan_floor = -1.2
-    per_size, usual = 0.4, 0.25  # of the margin, for each unit of log size below this quantile
+    per_size, usual = 0.65, 0.25  # of the margin, for each unit of log size below this quantile
 
 
 class LookAlikes:
@@ -254,7 +266,16 @@ class LookAlikes:
     least_share = 0.5  # suspects for each object; rarer ones hardly matter
     views, views_each = 400, 32
     cells = 14  # of the verifier that is then trained
+    examiner_share = 0.15  # its few axes hardly tell them apart
     least_auc = 0.85  # how well held-out ones must be told from the objects
+
+
+class Machines:
+    """The kernel machines of scouts and examiners."""
+
+    sampled = 1200  # examples from which the projection is learned
+    whitening = 0.25  # each axis is scaled by its energy to the power of minus this
+    sharpness = 0.2  # the objects' mean squared distance from their mean
 
 
 class Examining:
@@ -262,13 +283,12 @@ class Examining:
 
     views, views_per_object = (1200, 3000), 12
     jitter = Jitter(0.033, 0.055, 3.0)
-    landmarks, per_object = (384, 640), 4
-    sampled = 1200  # examples from which the projection is learned
-    whitening, sharpness = 0.25, 0.2  # each axis is scaled by its energy to minus the first
+    axes, landmarks, per_object = 64, (384, 640), 4
     steering = Steering(0.004, 0.0, 0.7, 3.0, 0.13, 100)
     share, floor, limit = 0.6, -0.9, 0.3
-    steps, looks, settled = 2, 3, 0.015
-    probing = (0.05, 0.15, 0.7, 0.55)  # see `kernels.examine`
+    steps, settled = 2, 0.015
+    looks = (2, 3)  # for an upright class, and for one that turns
+    probing = (0.035, 0.1, 0.8, 0.45)  # see `kernels.examine`
 
 
 class Scouting:
@@ -280,11 +300,15 @@ class Scouting:
     jitter = Jitter(0.08, 0.11, 7.0)  # wider catches worse proposals, and places all less well
     channel_weights = (1, 1, 1, 1, 0.3, 1, 4, 6)
     steering = Steering(0.004, 0.5, 0.9, 1.8, 0.36, 40)
-    vote_share = 0.6  # of its margin, for a typical object's lead in votes
+    vote_share = 0.75  # of its margin, for a typical object's lead in votes
     limit = 2.5  # deviations of the jitter that one correction can undo
-    looks = ((-1.1, 0.25), (-0.9, 0.14))  # the score needed after each, and the share that goes on
-    upright_looks = ((-0.7, 0.25),)  # a second would bring an object's proposals too close together
-    likely = 0.2
+    # See `Scout`. Further looks would bring an upright object's proposals too close together.
+    upright_looks, looks = ((-0.7, 0.4, 0.0),), ((-1.1, 0.25, 0.0), (-0.9, 0.14, 0.0))
+    machine_looks = ((-1.1, 0.33, 0.0), (-0.8, 0.17, 0.85), (-0.6, 0.14, 0.85))
+    axes, landmarks, byte_units = 48, 256, 40  # of the machine; the last to a weighted channel's 1
+    machine_steering = Steering(0.004, 0.0, 0.8, 3.0, 0.36, 100)
+    quarter_depth = 0.45  # so few angles make fewer false peaks
+    likely = -0.1
     rounds, leniency = 2, 0.4  # of mining, and how much lower the floors lie for it
 
 

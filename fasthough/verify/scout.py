@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from fasthough.data.arrays import Floats
-from fasthough.kernels.glance import CHANNELS, ROWS, SHARE
+from fasthough.kernels.glance import CHANNELS, ROWS, TRUST
 from fasthough.kernels.parts import Box
 from fasthough.kernels.patches import OUTPUTS, SCORE, TURN
 from fasthough.runtime.checks import Checked, own_array, require, require_number
+from fasthough.verify.machine import KernelMachine
 
 
 def own_limits(owner: Any) -> None:
@@ -32,7 +33,7 @@ def glance_box(across: int, context: float) -> Box:
 
 @dataclass(frozen=True, eq=False)
 class Scout(Checked):
-    """Linear functions of a tiny patch, at a thirtieth of the verifier's cost.
+    """Linear functions of a tiny patch, and then a kernel machine on it for the few that pass.
 
     Its score, on an SVM's scale, decides which peaks the verifier sees, and in what order.
 
@@ -43,8 +44,11 @@ class Scout(Checked):
             a correction, and then the score.
         per_vote: what a vote adds to that.
         limits: (5,) the most that each part of a correction can be, either way.
-        looks: (looks, 2) the score that a peak needs after each, and the share that may go on.
+        looks: (looks, 3) the score that a peak needs after each; the share that may go on; and the
+            machine's share of the score. Where it has any, the correction is the machine's too.
         likely: a peak that scores more always goes on.
+        depth: how many peaks it sees, as a multiple of what the rules say.
+        machine, coding: it takes the cells as bytes; (2, 8, 8) their factors, and what is added.
     """
 
     context: float
@@ -55,13 +59,24 @@ class Scout(Checked):
     limits: Floats
     looks: Floats
     likely: float
+    depth: float
+    machine: KernelMachine | None
+    coding: Floats
 
     def __post_init__(self) -> None:
         require_number("a scout's context", self.context, 0, 1)
         require_number("contrast_floor", self.contrast_floor, 0.01, 1e4)
         own_array(self, "weights", np.float32, (OUTPUTS, range(1, 33), CHANNELS, ROWS))
         own_array(self, "offsets", np.float64, (OUTPUTS,))
-        own_array(self, "looks", np.float64, (range(1, 9), SHARE + 1))
+        own_array(self, "looks", np.float64, (range(1, 9), TRUST + 1))
+        own_array(self, "coding", np.float32, (2, CHANNELS, ROWS), 1e6)
+        fits = (
+            self.machine.takes(self.weights[0].size)
+            if self.machine
+            else not self.looks[:, TRUST].any()
+        )
+        require(fits, "a scout's machine does not fit")
+        require_number("a scout's depth", self.depth, 0.01, 100)
         own_limits(self)
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 from fasthough.data import candidates
 from fasthough.data.arrays import Candidates, Floats
 from fasthough.features.pyramid import Pyramid
-from fasthough.kernels.histograms import BLOCK
+from fasthough.kernels.histograms import BLOCK, CHANNELS
 from fasthough.kernels.parts import Table
 from fasthough.kernels.windows import scan
 from fasthough.runtime.checks import Checked, own_array, require, require_number
@@ -47,10 +47,9 @@ class Verifier(Checked):
         cells = len(self.hog.cells)
         require(len(self.svm.slopes) == cells, "the SVM's table does not fit the window's cells")
         require(not self.exact or len(self.exact.scales) == cells, "support vectors do not fit")
-        finest = self.hog.across * self.hog.down
+        inputs = self.hog.across * self.hog.down * CHANNELS
         require(
-            not self.examiner or len(self.examiner.projection) == finest,
-            "the examiner does not fit",
+            not self.examiner or self.examiner.machine.takes(inputs), "the examiner does not fit"
         )
 
     @property

@@ -13,6 +13,7 @@ import pytest
 
 from fasthough.model import Model, version_2
 from fasthough.verify.examiner import Examiner
+from fasthough.verify.machine import KernelMachine
 from fasthough.verify.scout import Scout
 from tests.io.curves import LEAST_UNCHANGED, share_unchanged
 from tests.io.tampering import assert_refused, read_arrays, with_array, with_field
@@ -21,6 +22,7 @@ FOLDER = Path(__file__).with_name("version_2")
 PART = "model.classes.0.components.0"
 TURNS, VERIFIER = f"{PART}.votes.poses.orientations", f"{PART}.verifier"
 SCOUT, EXAMINER = f"{PART}.scout", f"{VERIFIER}.examiner"
+MACHINE = f"{EXAMINER}.machine"
 
 
 @pytest.fixture(scope="module")
@@ -80,13 +82,14 @@ def test_every_part_of_a_model_is_listed():
         (f"{SCOUT}.contrast_floor", 0, "contrast_floor"),
         (f"{SCOUT}.per_vote", float("inf"), "per_vote"),
         (f"{SCOUT}.likely", float("nan"), "likely"),
+        (f"{SCOUT}.depth", 0, "depth"),
+        (f"{SCOUT}.machine", None, "machine does not fit"),
         (SCOUT, {}, "wrong fields"),
         (f"{EXAMINER}.steps", 0, "steps"),
         (f"{EXAMINER}.steps", 10**8, "steps"),
         (f"{EXAMINER}.looks", -1, "looks"),
         (f"{EXAMINER}.looks", 10**8, "looks"),
         (f"{EXAMINER}.share", 2, "share"),
-        (f"{EXAMINER}.unit", 1e300, "unit"),
         (f"{EXAMINER}.floor", None, "floor"),
         (f"{EXAMINER}.settled", float("nan"), "settled"),
         (EXAMINER, [], "wrong fields"),
@@ -128,12 +131,13 @@ def test_an_edited_header(arrays, tmp_path, field, value, cause):
         (f"{SCOUT}.limits", lambda limits: limits + 1, "out of range"),
         (f"{SCOUT}.limits", np.negative, "out of range"),
         (f"{SCOUT}.looks", lambda looks: looks.repeat(9, axis=0), "wrong shape"),
-        (f"{EXAMINER}.projection", lambda weights: weights[1:], "examiner does not fit"),
-        (f"{EXAMINER}.projection", lambda weights: weights.repeat(2, 0), "examiner does not fit"),
-        (f"{EXAMINER}.projection", lambda weights: weights * 2, "out of range"),
-        (f"{EXAMINER}.projection", lambda weights: weights / 2, "wrong type"),
-        (f"{EXAMINER}.landmarks", lambda points: points[1:], "wrong shape"),
-        (f"{EXAMINER}.landmarks", lambda points: points + 1e7, "out of range"),
+        (f"{SCOUT}.machine.projection", lambda weights: weights[:, 64:], "machine does not fit"),
+        (f"{MACHINE}.projection", lambda weights: weights[:, 64:], "examiner does not fit"),
+        (f"{MACHINE}.projection", lambda weights: weights.repeat(2, 1), "examiner does not fit"),
+        (f"{MACHINE}.projection", lambda weights: weights * 2, "out of range"),
+        (f"{MACHINE}.projection", lambda weights: weights / 2, "wrong type"),
+        (f"{MACHINE}.landmarks", lambda points: points[1:], "wrong shape"),
+        (f"{MACHINE}.landmarks", lambda points: points + 10_000, "out of range"),
         (f"{EXAMINER}.limits", lambda limits: limits + 1, "out of range"),
         (f"{EXAMINER}.probing", np.zeros_like, "must probe"),
         (f"{EXAMINER}.probing", lambda probing: probing + 9, "out of range"),
@@ -148,7 +152,7 @@ def test_an_edited_array(arrays, tmp_path, name, edit, cause):
     "name",
     [
         f"{path}.{field}"
-        for path, part in [(SCOUT, Scout), (EXAMINER, Examiner)]
+        for path, part in [(SCOUT, Scout), (EXAMINER, Examiner), (MACHINE, KernelMachine)]
         for field, kind in version_2.FIELDS[part].items()
         if kind is version_2.Array
     ],

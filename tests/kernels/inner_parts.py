@@ -2,18 +2,22 @@
 
 import numpy as np
 
-from fasthough.kernels import examine, glance, ranking, warp
-from fasthough.kernels.histograms import CHANNELS
+from fasthough.kernels import glance, machine, ranking, warp
 from fasthough.kernels.jit import kernel
 from fasthough.kernels.memory import empty
 from fasthough.kernels.packing import unpack
-from fasthough.kernels.parts import Examining, Proposer
+from fasthough.kernels.parts import Examining, Machine, Proposer
 from fasthough.kernels.patches import OUTPUTS
 from fasthough.kernels.simd import FLOATS, load, store
+from fasthough.verify.machine import KernelMachine
 
 
-def record_of(examiner):
-    return Examining(*(getattr(examiner, name) for name in Examining._fields))
+def record_of(part):
+    """An examiner or a kernel machine, as kernels take it."""
+    if isinstance(part, KernelMachine):
+        return Machine(*(getattr(part, name) for name in Machine._fields))
+    record = Examining(*(getattr(part, name) for name in Examining._fields))
+    return record._replace(machine=record_of(part.machine))
 
 
 @kernel
@@ -35,10 +39,11 @@ def interpolate_roughly(image, x, y):
 
 
 @kernel
-def opinion(features, examiner):
-    roots = empty((len(examiner.projection), CHANNELS // 2), np.int32)
-    outputs = empty((OUTPUTS,), np.float64)
-    examine.opinion(features, examiner, (roots, empty((examine.AXES,), np.float32)), outputs)
+def opinion(inputs, record):
+    room, outputs = machine.machine_room(record), empty((OUTPUTS,), np.float64)
+    for n in range(len(inputs)):
+        room[0][n] = inputs[n]
+    machine.opinion(record, room, outputs)
     return outputs
 
 

@@ -3,12 +3,12 @@ import re
 
 import numba
 import pytest
-from numba import float32, float64, int16, int32, int64, uint32
+from numba import float32, float64, int16, int32, int64, uint8, uint32
 from numba.types import Tuple, UniTuple
 
 from fasthough.data.candidates import CANDIDATE
 from fasthough.kernels import describe, glance, intersection, jit, match, packing, vote
-from fasthough.kernels.parts import Examining
+from fasthough.kernels.parts import Machine
 from tests.kernels.inner_parts import opinion
 
 F1, F2, F3, I2 = float32[::1], float32[:, ::1], float32[:, :, ::1], int32[:, ::1]
@@ -34,11 +34,11 @@ def voting(values):
     ("kernel", "arguments", "instructions"),
     [
         (describe.geometric_blur, (F3, int64, I2, I2, F3, F1), [MULTIPLY]),
-        (match.nearest_words, (F2, F2, float64), [MULTIPLY]),
+        (match.nearest_words, (F2, F2, float64), [MULTIPLY_PAIRS]),
         (vote.cast_votes, voting(float32), [MULTIPLY]),
         (vote.cast_votes, voting(int16), [ADD_SHORTS]),
         (glance.glance_cells, GLANCING, [MULTIPLY, MINIMUM]),
-        (opinion, (F3, packing._type(Examining)), [MULTIPLY, MULTIPLY_PAIRS]),
+        (opinion, (uint8[::1], packing._type(Machine)), [MULTIPLY, MULTIPLY_PAIRS]),
         (intersection.table_scores, (F3, F2, F3), [MULTIPLY, MINIMUM]),
     ],
     ids=["describe", "match", "vote", "whole votes", "glance", "opinion", "table"],

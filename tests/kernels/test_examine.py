@@ -5,8 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from fasthough.kernels.examine import examine
-from fasthough.kernels.histograms import CHANNELS
-from tests.kernels.inner_parts import opinion, record_of
+from tests.kernels.inner_parts import record_of
 from tests.naive import windows as naive
 from tests.naive.models import random_examiner
 from tests.naive.outlines import assert_same_rows, random_rows, steered
@@ -24,17 +23,6 @@ def examined(patch, rows, examiner, sizes=(1.0, 1000.0), probes=False):
     rows, window = rows.copy(), (tuple(BOX.tolist()), patch.grid, patch.table)
     integrals = patch.integral[None].repeat(len(rows), axis=0)
     return rows, *examine(integrals, rows, window, record_of(examiner), sizes, probes)
-
-
-@pytest.mark.parametrize(("cells", "groups"), [(1, 1), (7, 3), (100, 6), (256, 1)])
-def test_the_opinion_is_a_kernel_machine_on_the_finest_cells_roots(rng, cells, groups):
-    examiner = random_examiner(rng, cells, groups)
-    features = rng.uniform(0.3, 0.7, (1, cells + 5, CHANNELS)).astype(np.float32)
-    if cells > 1:  # below zero by rounding; and more than the units can hold
-        features[0, 0, :3] = -1e-3, 0, 50
-    expected = naive.opinion(features[0], examiner)
-    assert (abs(expected - examiner.offsets) > 1e-4).any()
-    assert_allclose(opinion(features, record_of(examiner)), expected, rtol=1e-3, atol=1e-4)
 
 
 @pytest.mark.parametrize("probes", [False, True])
@@ -83,6 +71,7 @@ def test_a_box_is_at_rest_once_no_edge_moves_far(rng, output, just_settled):
     patch, rows = Patch(rng, (4, 4)), random_rows(rng, 1)
     examiner = random_examiner(rng, 16, steps=1, settled=0.01)
     for times in (-1.1, -0.9, 0.9, 1.1):
-        offsets = np.eye(len(examiner.offsets))[output] * just_settled * times
-        steady = replace(examiner, weights=0 * examiner.weights, offsets=offsets)
+        offsets = np.eye(len(examiner.machine.offsets))[output] * just_settled * times
+        machine = replace(examiner.machine, weights=0 * examiner.machine.weights, offsets=offsets)
+        steady = replace(examiner, machine=machine)
         assert examined(patch, rows, steady)[2].tolist() == [abs(times) > 1]

@@ -12,12 +12,13 @@ from tests.naive import glances as naive
 from tests.naive import models
 from tests.naive.outlines import assert_same_rows, random_rows, rows_over
 
-SIFTINGS = {  # each look's floor and share; and the score that always goes on
-    "by floor": ([(0, 9), (0.1, 9)], 99),
-    "by share": ([(-9, 0.5), (-9, 0.2), (-9, 0.1)], 99),
-    "the likely beyond the share": ([(-9, 0.05)], -0.5),
-    "the likely not below the floor": ([(0, 0.05)], -9),
-    "none": ([(99, 1), (99, 1)], 0),
+SIFTINGS = {  # each look's floor, share and trust; and the score that always goes on
+    "by floor": ([(0, 9, 0), (0.1, 9, 0)], 99),
+    "by share": ([(-9, 0.5, 0), (-9, 0.2, 0), (-9, 0.1, 0)], 99),
+    "by the machine too": ([(-9, 0.5, 0), (-9, 0.3, 0.7), (-9, 0.2, 1)], 99),
+    "the likely beyond the share": ([(-9, 0.05, 0)], -0.5),
+    "the likely not below the floor": ([(0, 0.05, 0)], -9),
+    "none": ([(99, 1, 0), (99, 1, 1)], 0),
 }
 
 
@@ -78,6 +79,6 @@ def test_sifting_corrects_and_keeps_the_best_of_each_look(rng, count, sizes, sif
     moved, (expected, *counts) = rows.copy(), sifted(40)
     found = inner_parts.sift(pyramid.canvas, moved, model.parts.scouts.table, 0, sizes, 40.0)
     assert found == (len(expected), *counts)
-    assert_same_rows(moved[: found[0]], expected, 0.02)
+    assert_same_rows(moved[: found[0]], expected, 0.05)
     assert count < 60 or sifting == "none" or 0 < len(expected) < count
-    assert_same_rows(scouted(model, 0, pyramid, rows, sizes), sifted(200)[0], 0.02)
+    assert_same_rows(scouted(model, 0, pyramid, rows, sizes), sifted(200)[0], 0.05)

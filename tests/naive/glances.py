@@ -4,6 +4,7 @@ import numpy as np
 
 from fasthough.kernels.glance import ROWS
 from fasthough.kernels.patches import SCORE
+from tests.naive.machines import opinion
 from tests.naive.outlines import in_image, steered
 from tests.naive.pixels import block_sums, interpolate_roughly
 from tests.naive.ranks import cutoff
@@ -48,8 +49,12 @@ def sift(look_at, rows, scout, sizes, quota):
         look_at: from rows to their cells.
     """
     likely, glances = [], 0
-    for floor, share in scout.looks:
-        outputs = np.tensordot(look_at(rows), scout.weights, [(1, 2, 3)] * 2) + scout.offsets
+    for floor, share, trust in scout.looks:
+        seen = look_at(rows)
+        outputs = np.tensordot(seen, scout.weights, [(1, 2, 3)] * 2) + scout.offsets
+        for own, cells in zip(outputs, seen * scout.coding[0] + scout.coding[1], strict=True):
+            if trust:
+                own += (opinion(cells, scout.machine) - own) * [*[1] * SCORE, trust]
         scores, glances = outputs[:, SCORE] + scout.per_vote * rows["votes"], glances + len(rows)
         likely.append(np.count_nonzero(scores > scout.likely))
         rows = steered(rows, outputs[:, :SCORE], scout.limits, sizes)

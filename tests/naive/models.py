@@ -1,9 +1,11 @@
 """Models and their parts, of random numbers."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fasthough.features.codebook import Codebook
-from fasthough.kernels.examine import AXES, MOST_UNITS, ROOT_UNITS
+from fasthough.kernels.examine import ROOT_UNITS
 from fasthough.kernels.histograms import CHANNELS
 from fasthough.kernels.patches import OUTPUTS
 from fasthough.model import Model
@@ -16,11 +18,11 @@ from fasthough.verify.scout import Scout
 from fasthough.voting.orientations import UPRIGHT
 from fasthough.voting.poses import Poses
 from fasthough.voting.table import VoteTable
+from tests.naive.machines import SPANS, random_machine
 from tests.naive.words import unit
 
 WORDS = 16
 LIMITS = np.array([0.3, 0.04, 0.3, 0.04, 9])  # of a correction: some are often reached
-UNITS = np.array([1, 1, 1, 1, 60, 20])  # of the outputs, as multiples of a shift's
 SCORING = Scoring(2.0, 0.1, -1.0)
 
 
@@ -35,23 +37,20 @@ def random_votes(rng, shapes=1, orientations=UPRIGHT):
     return VoteTable.rounded(rng.normal(size=(WORDS, len(poses), 7, 9)), poses, 0.0, 0.6)
 
 
-def random_scout(rng, looks=((-9, 0.5), (-9, 0.2)), likely=99.0, across=5):
-    weights = rng.normal(0, 0.006, (OUTPUTS, across, 8, 8)) * UNITS[:, None, None, None]
+def random_scout(rng, looks=((-9, 0.5, 0), (-9, 0.2, 0.6)), likely=99.0, across=5):
+    weights = rng.normal(0, 0.006, (OUTPUTS, across, 8, 8)) * SPANS[:, None, None, None]
     offsets = -0.6 * weights.sum(axis=(1, 2, 3))  # about the mean of a cell's channels
-    return Scout(0.15, 20.0, weights, offsets, 0.05, LIMITS, np.array(looks, float), likely)
+    asking = random_machine(rng, 64 * across), rng.uniform(0.8, 1.2, (2, 8, 8)) * [[[60]], [[50]]]
+    return Scout(
+        0.15, 20.0, weights, offsets, 0.05, LIMITS, np.array(looks, float), likely, 1.0, *asking
+    )
 
 
-def random_examiner(rng, cells, groups=2, **changes):
+def random_examiner(rng, cells, offsets=None, **changes):
     """One whose landmarks lie around the windows with features of about a half."""
-    projection = rng.integers(-MOST_UNITS, MOST_UNITS + 1, (cells, CHANNELS // 2, AXES, 2))
-    scale = 2e-6 / np.sqrt(cells * CHANNELS)
+    machine = random_machine(rng, cells * CHANNELS, usual=ROOT_UNITS * 0.5**0.5)
     fields = {
-        "projection": projection,
-        "unit": float(scale),
-        "origin": -scale * ROOT_UNITS * 0.5**0.5 * projection.sum(axis=(0, 1, 3)),
-        "landmarks": rng.normal(0, 0.04, (groups, AXES, AXES)),
-        "weights": rng.normal(0, 0.015, (groups, OUTPUTS, AXES)) * UNITS[:, None],
-        "offsets": rng.normal(0, 0.02, OUTPUTS) * UNITS,
+        "machine": machine if offsets is None else replace(machine, offsets=offsets),
         "limits": LIMITS,
         "share": 0.3,
         "floor": -1e9,

@@ -3,11 +3,11 @@
 import numpy as np
 
 from fasthough.data import boxes
-from fasthough.kernels.examine import MOST_UNITS, ROOT_UNITS
+from fasthough.kernels.examine import ROOT_UNITS
 from fasthough.kernels.histograms import BLOCK, CHANNELS
 from fasthough.kernels.intersection import KNOTS
 from fasthough.kernels.patches import SCORE, TURN
-from tests.naive import pixels, scores
+from tests.naive import machines, pixels, scores
 
 BOX = np.array([21.0, 19.0, 51.0, 47.0])  # well inside 18 by 17 blocks
 _PROBES = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1.4, 1.4], [0, 0, 1.4, -1.4]])
@@ -35,15 +35,6 @@ class Patch:
         return window.min() >= 0 and (window[2:] / BLOCK <= self.blocks.shape[:2]).all()
 
 
-def opinion(features, examiner):
-    """(OUTPUTS,) for (cells, CHANNELS) features."""
-    finest = features[: len(examiner.projection)].clip(0)
-    roots = np.rint(np.sqrt(finest) * ROOT_UNITS).clip(max=MOST_UNITS).reshape(len(finest), -1, 2)
-    point = np.einsum("cpj,cpaj->a", roots, examiner.projection) * examiner.unit + examiner.origin
-    squares = ((examiner.landmarks - point[:, None]) ** 2).sum(axis=1)
-    return np.einsum("gl,gkl->k", (1 + squares) ** -8.0, examiner.weights) + examiner.offsets
-
-
 def corrected(box, off):
     sides = boxes.sides(box)
     return boxes.around(boxes.centres(box) + off[:2] * sides, sides * np.exp(off[2:TURN]))
@@ -54,7 +45,9 @@ def examine(patch, start, examiner, probes):
     ahead, windows = start, 0
     while windows < examiner.steps and (not windows or patch.holds(ahead)):
         box, windows = ahead, windows + 1
-        outputs, own = opinion(patch.features(box), examiner), patch.score(box)
+        finest = patch.features(box)[: patch.grid[0][-1, 2:].prod()]
+        outputs = machines.opinion(np.sqrt(abs(finest)) * ROOT_UNITS, examiner.machine)
+        own = patch.score(box)
         score = (1 - examiner.share) * own + examiner.share * outputs[SCORE]
         if score <= examiner.floor:
             return box, score, np.zeros(SCORE), windows

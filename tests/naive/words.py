@@ -63,13 +63,16 @@ def peaks(votes, table, core):
     mirrored = turns.mirrored[poses.orientation_of]
     apart = (poses.angles[:, None] - poses.angles) % turns.period
     alike = np.minimum(apart, turns.period - apart) < 1e-6 + turns.step * turns.between
-    shares = np.where(alike & (mirrored[:, None] == mirrored), 1, table.least_share)
+    alike &= mirrored[:, None] == mirrored
     for y in range(core[1], core[3]):
         for x in range(core[0], core[2]):
             row, column = y + table.radius[1], x + table.radius[0]
             around = votes[:, row - 1 : row + 2, column - 1 : column + 2].transpose(1, 2, 0)
             for pose in np.flatnonzero(around[1, 1] * table.unit > table.floor):
-                if np.argmax(around * shares[pose]) == 4 * len(poses) + pose:
+                is_first = (
+                    np.argmax(np.where(alike[pose], around, -np.inf)) == 4 * len(poses) + pose
+                )
+                if is_first and around.max() * table.least_share <= around[1, 1, pose]:
                     found.append([x, y, pose])
     return np.array(found, int).reshape(-1, 3)
 

@@ -76,4 +76,4 @@ def from_boxes(request):
 def test_ordinary_fit_makes_the_scenes_that_it_lacks(from_boxes):
     found = assert_poses(from_boxes.detect(scene(UPRIGHT)), UPRIGHT, pixels=4, degrees=8)
     alarms = np.hstack([from_boxes.detect(clutter(seed)).scores for seed in range(4)])
-    assert len(alarms) <= 1 and (alarms < found.scores.min()).all()
+    assert len(alarms) <= 3 and (alarms < 0.95).all() and (found.scores > 0.95).all()

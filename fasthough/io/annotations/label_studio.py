@@ -8,12 +8,7 @@ from urllib.parse import unquote
 from fasthough.io.annotations.documents import naming, read_each, read_json
 from fasthough.io.annotations.finding import is_picture
 from fasthough.io.annotations.records import Box, Contents, Record, Units, no_outline
-from fasthough.io.annotations.shapes import (
-    Shape,
-    from_corner_and_sides,
-    from_ellipse,
-    from_polygon,
-)
+from fasthough.io.annotations.shapes import Shape, from_corner_and_sides, from_ellipse, from_polygon
 from fasthough.io.annotations.splits import split_named_by
 from fasthough.io.annotations.values import class_name, flat, number, numbers, stored_size
 

@@ -124,6 +124,19 @@ def draw_sample(
     return sample
 
 
+def scenes_for(name: str, scenes: Sequence[Scene]) -> list[Scene]:
+    """Those that one class is mined in. Of other classes' scenes it gets a share that shows them
+    all, or the work would grow with the square of the classes."""
+    shown = [set(scene.example.labels.tolist()) for scene in scenes]
+    room, met, chosen = max(Sampling.strangers, sum(name in own for own in shown)), {name}, []
+    for scene, names in zip(scenes, shown, strict=True):
+        is_strange = bool(names) and name not in names
+        if not is_strange or room > 0 or names - met:
+            chosen.append(scene)
+            room, met = room - is_strange, met | names
+    return chosen
+
+
 def _screen(
     example: Example, pyramid: Pyramid, classes: Sequence[Census], left_out: list[str]
 ) -> Mask:

@@ -35,6 +35,7 @@ class Plan:
         roundness, mirror_turn: see `Component`.
         is_guessed: whether the angles were worked out from upright boxes.
         is_shapeless: whether the objects have so little in common that their surroundings say much.
+        floor_share: what is left of the contrast floors, if the objects are faint.
         handicap: the held-out AP by which it must beat a plainer plan.
     """
 
@@ -52,6 +53,7 @@ class Plan:
     mirror_turn: float = 0.0
     is_guessed: bool = False
     is_shapeless: bool = False
+    floor_share: float = 1.0
     handicap: float = 0.0
 
     def but(self, **changes: object) -> Self:
@@ -93,8 +95,9 @@ class Plan:
 
     @property
     def vote_trust(self) -> float:
-        """How much the votes count beside the later stages. Coarse ones say little."""
-        return min(self.object_size / Posing.trusted_size, 1.0) ** 2
+        """How much the votes count beside the later stages. Coarse or thinned ones say little."""
+        trust = min(self.object_size / Posing.trusted_size, 1.0) ** 2
+        return trust * Posing.turning_trust if self.either_way else trust
 
     @cached_property
     def poses(self) -> list[Poses]:

@@ -14,10 +14,11 @@ from fasthough.training.examples.views import Symmetry
 from fasthough.training.plans import components
 from fasthough.training.plans.alignment import Aligner, Alignment
 from fasthough.training.plans.completion import completed
+from fasthough.training.plans.contrast import floor_share
 from fasthough.training.plans.likeness import Agreement
 from fasthough.training.plans.plan import Plan
 from fasthough.training.plans.silhouette import USUAL_ROUNDNESS
-from fasthough.training.tuning import Planning, Tracing
+from fasthough.training.tuning import Planning
 
 
 class Planner:
@@ -35,12 +36,14 @@ class Planner:
             self.aligner.upright if self.corners is None else candidates.from_corners(self.corners)
         )
         sizes, groups = candidates.sizes(labelled), components.by_aspect(upright)
-        if self.as_given and len(crops) <= Tracing.most_pictures:
-            groups = np.arange(len(crops))
         self._base = Plan(
             census, recipe, classes, sizes, upright, groups, mirror=self.mirror is True
         )
-        if self.as_given and len(crops) > Tracing.most_pictures:
+        if recipe.examines:
+            self._base = self._base.but(floor_share=floor_share(crops))
+        if self._base.has_templates:
+            self._base = self._base.but(components=np.arange(len(crops)))
+        elif self.as_given:
             self._base = self._base.but(roundness=USUAL_ROUNDNESS)
         self.first_plans = [self._aligned(plan) for plan in self._rotations()]
         self.aligner.forget()

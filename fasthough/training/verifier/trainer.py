@@ -12,7 +12,7 @@ from fasthough.runtime.profiling import stage
 from fasthough.training.examples.disturbances import disturb
 from fasthough.training.examples.task import Task
 from fasthough.training.examples.views import Views
-from fasthough.training.tuning import LookAlikes, Verifying
+from fasthough.training.tuning import Examining, LookAlikes, Verifying
 from fasthough.training.verifier.examiner import ExaminerTrainer
 from fasthough.training.verifier.kernel_svm import choose_knots, intersection_gram, train_svm
 from fasthough.training.verifier.look_alikes import differ, suspects
@@ -59,8 +59,9 @@ class VerifierTrainer:
         self._finest = slice(self.hog.across * self.hog.down)
         self._examiners = None
         if plan.recipe.examines:
+            share = LookAlikes.examiner_share if fine else Examining.share
             self._examiners = ExaminerTrainer(
-                plan, objects, lambda v: self._describe(v)[:, self._finest], rng
+                plan, objects, lambda v: self._describe(v)[:, self._finest], share, rng
             )
 
     def train(

@@ -25,7 +25,7 @@ def shape_window(objects: Views, aspect: float, plan: Plan, cells: int) -> Pyram
     if examines and np.median(candidates.sizes(objects.placements)) < Verifying.small_size:
         rendering = Verifying.for_small
     shape = (across, down, Verifying.levels, context, *rendering)
-    return PyramidHog(*shape, channel_bank(), Verifying.contrast_floor)
+    return PyramidHog(*shape, channel_bank(), Verifying.contrast_floor * plan.floor_share)
 
 
 def channel_weights(plain: bool) -> Floats:

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import ndimage, sparse
 
 from fasthough.data.arrays import Candidates, Floats, Mask
 from fasthough.features.codebook import Codebook, Features
@@ -110,7 +110,7 @@ class VoteTrainer:
             if not learned.table.any():  # no weighting tells these objects from their background
                 learned = self.weightings.uniform(examples)
             if len(self.layout.poses.orientations) > 1 and learned.gaussians is None:
-                learned = Learned(_strongest(learned.table))
+                learned = Learned(_strongest(learned.table, self.layout))
             return self._voter(learned, examples.footprints @ learned.table, positive)
 
     def _voter(self, learned: Learned, scores: Floats, positive: Mask) -> Voter:
@@ -161,9 +161,18 @@ class VoteTrainer:
         self.folds = np.append(self.folds, [peak.fold for peak in chosen])
 
 
-def _strongest(table: Floats) -> Floats:
-    """Without the many faint votes that cost most of the time and say little."""
-    heights = abs(table)
-    sample = np.sort(heights[:: len(table) // 50_000 * 2 + 1])
-    mass = sample.cumsum(dtype=float)
-    return table * (heights >= sample[mass.searchsorted((1 - Votes.kept_mass) * mass[-1])])
+def _strongest(table: Floats, layout: Layout) -> Floats:
+    """Without the many faint votes that cost most of the time and say little.
+
+    They are cast in runs along a row of a plane, so neighbours there stay or go together.
+    """
+    words, _, down, across = layout.shape
+    by_plane = table.reshape(words, layout.poses.planes, -1, down, across)
+    masses = abs(by_plane).sum(axis=2, keepdims=True)
+    worths = ndimage.convolve1d(masses, Votes.run_blur, mode="constant")
+    every = masses.size // 50_000 * 2 + 1
+    sampled = worths.ravel()[::every]
+    order = sampled.argsort()
+    mass = masses.ravel()[::every][order].cumsum(dtype=float)
+    least = sampled[order[mass.searchsorted((1 - Votes.kept_mass) * mass[-1])]]
+    return (by_plane * (worths >= least)).ravel()

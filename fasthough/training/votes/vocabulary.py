@@ -34,7 +34,7 @@ def learn_codebook(tasks: Sequence[Task], recipe: Recipe, rng: np.random.Generat
     radius = settings.blur_radius * (settings.object_size * scaled) ** 0.5
     blank = Codebook(
         bin_pixels=settings.bin_pixels,
-        contrast_floor=Words.contrast_floor,
+        contrast_floor=Words.contrast_floor * min(task.plan.floor_share for task in tasks),
         min_strength=0.0,
         radius=radius,
         blur_step=max(1, round(radius / 4 / CELL)),
