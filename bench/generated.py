@@ -4,10 +4,12 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+import av
 import numpy as np
 
 from fasthough import Sample
 from fasthough.data import boxes
+from fasthough.data.arrays import Bytes
 
 WIDTH, HEIGHT = 640, 480
 CLASSES = 12
@@ -110,3 +112,12 @@ def _rows(sample: Sample) -> list[Row]:
 FORMATS: tuple[Callable[[Sequence[Sample]], Files], ...] = (
     coco, voc, yolo, labelme, imglab, csv, groundtruth,
 )  # fmt: skip
+
+
+def write_video(path: Path, scene: Bytes, frames: int) -> None:
+    """The scene, drifting to the right."""
+    with av.open(path, "w") as container:
+        stream = container.add_stream("mpeg4", 25, width=scene.shape[1], height=len(scene))
+        for shift in range(frames):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.roll(scene, shift, 1))))
+        container.mux(stream.encode())

@@ -10,6 +10,7 @@ from timeit import repeat
 from bench.datasets import load
 from bench.report import Options, milliseconds, ratio, table
 from bench.subjects import TYPICAL, VGA, collage, fitted, frames, run_all, time_per_image, typical
+from bench.wide import MIN_SIZE, teapots
 from fasthough import Detector, profile
 from fasthough.data.arrays import Bytes
 from fasthough.evaluation.timing import time_interleaved
@@ -31,6 +32,8 @@ def threads(options: Options) -> Iterator[str]:
     runners = {jobs: detector.detect for jobs, detector in detectors.items()}
     repeats = options.repeats * SHORT_TASK_REPEATS
     cases = {"one 1920x1080 image": time_per_image(runners, [collage(1920, 1080)] * 5, repeats)}
+    runners = {jobs: partial(detect, min_size=24) for jobs, detect in runners.items()}
+    cases["the same, from 24 px"] = time_per_image(runners, [collage(1920, 1080)], repeats)
     sources: dict[str, Sequence[ImageLike]] = {"files": paths, "arrays": frames(len(paths))}
     for kind, images in sources.items():
         tasks = {jobs: partial(stream, detector, images) for jobs, detector in detectors.items()}
@@ -84,6 +87,20 @@ def classes(options: Options) -> Iterator[str]:
     times = {name: time_per_image(*race, options.repeats).values() for name, race in races.items()}
     rows = ([name, *map(milliseconds, both), ratio(*both)] for name, both in times.items())
     yield table(["", "ms, all", "ms, one", "cost"], rows)
+
+
+def fitting(options: Options) -> Iterator[str]:
+    """Fit time by the number of classes
+
+    Generated scenes, eight boxes to a class, so that the images grow with the classes. Once.
+    """
+    Detector(min_size=MIN_SIZE).fit(*teapots(8))  # compiles
+    few, many = (
+        Detector(min_size=MIN_SIZE).fit(*teapots(8 * count, count)).summary_.seconds
+        for count in (25, 100)
+    )
+    row = [f"{few:.0f}", f"{many:.0f}", f"{many / few:.2f}x"]
+    yield table(["s, 25 classes", "s, 100 classes", "cost"], [row])
 
 
 def profiler(options: Options) -> Iterator[str]:

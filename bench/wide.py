@@ -15,7 +15,7 @@ from bench.report import Options, main, milliseconds, table
 from bench.subjects import python, scratch
 from fasthough import Detections, Detector, Sample, SlidingWindowDetector
 from fasthough.api.estimator import Estimator
-from fasthough.cli.scenes import make_scenes
+from fasthough.cli.scenes import make_scenes, make_turned_scenes
 from fasthough.data.arrays import Bytes, Floats, Names
 from fasthough.data.settings import VOTING_METHODS
 from fasthough.evaluation.timing import time_interleaved
@@ -46,6 +46,32 @@ def methods(options: Options) -> Iterator[str]:
         small, usual, large = (partial(detector.detect, image) for image in photographs())
         rows.append([name, *fits, _often(small, options), _often(usual, options), _once(large)])
     yield table(["", "fit, 5 boxes", "fit, 40 boxes", "160x120", "640x480", "6000x4000"], rows)
+
+
+def turning(options: Options) -> Iterator[str]:
+    """Turning objects, a template, and video
+
+    Milliseconds to fit, and to detect objects from 64 px. The video is 100 frames of that size,
+    by the command.
+    """
+    images, corners = make_turned_scenes(8, seed=0)
+    x1, y1, x2, y2 = teapots(5).boxes[0][0].astype(int)
+    turned, traced = Detector(min_size=MIN_SIZE), Detector(min_size=MIN_SIZE)
+    fits: dict[str, tuple[Detector, Task]] = {
+        "turned boxes": (turned, partial(turned.fit, images, corners)),
+        "a template": (traced, partial(traced.fit_templates, teapots(5).images[0][y1:y2, x1:x2])),
+    }
+    rows = []
+    with scratch() as folder:
+        generated.write_video(video := folder / "clip.mp4", photographs()[1], 100)
+        for name, (detector, fit) in fits.items():
+            fit()  # compiles
+            small, usual, large = (partial(detector.detect, image) for image in photographs())
+            times = [_once(fit), _often(small, options), _often(usual, options), _once(large)]
+            detector.save(model := folder / "model.npz")
+            command = partial(python, "-m", "fasthough", "detect", model, video)
+            rows.append([name, *times, _once(command)])
+    yield table(["", "fit", "160x120", "640x480", "6000x4000", "640x480 video"], rows)
 
 
 def models(options: Options) -> Iterator[str]:
@@ -132,7 +158,7 @@ def commands(options: Options) -> Iterator[str]:
 def teapots(count: int, classes: int = 1) -> Labelled:
     """Generated scenes with `count` boxes in all, named for each class in turn."""
     labelled, names = Labelled([], [], []), (np.arange(count) % classes).astype(str)
-    for image, xyxy in zip(*make_scenes(2 * count, seed=0), strict=True):
+    for image, xyxy in zip(*make_scenes(count // 2 + 10, seed=0), strict=True):
         if 0 < len(xyxy) <= len(names):
             labelled.images.append(image)
             labelled.boxes.append(xyxy)
@@ -165,7 +191,7 @@ def _often(task: Task, options: Options) -> str:
     return milliseconds(time_interleaved({0: task}, repeats=options.repeats)[0])
 
 
-SECTIONS = (methods, models, annotations, commands)
+SECTIONS = (methods, turning, models, annotations, commands)
 
 if __name__ == "__main__":
     main(SECTIONS)
