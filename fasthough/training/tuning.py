@@ -154,6 +154,7 @@ class Planning:
     varied_likeness = 0.25  # objects less alike than this are a kind, not copies of one thing
     shapeless_likeness = 0.07
     least_asymmetry = 0.05  # of the objects' likeness; with less, a turn or flip changes nothing
+    turned_asymmetry = 0.11  # for a flip: objects that were turned to agree agree by chance too
     # The held-out AP by which a costlier plan must win. Turning costs most.
     handicap, turning_handicap, mirror_handicap = 0.05, 0.12, 0.02
     most_handicap = 0.2  # of the squared AP to beat: where a plan does badly, little is at risk

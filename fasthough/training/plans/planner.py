@@ -158,7 +158,9 @@ class Planner:
         if not self.can_tell:
             return plan
         measured = self.aligner.asymmetries(plan.placements)
-        same = [form for form, value in measured.items() if value < Planning.least_asymmetry]
+        flipping = Planning.turned_asymmetry if plan.turns_freely else Planning.least_asymmetry
+        limits = {True: flipping, False: Planning.least_asymmetry}
+        same = [form for form, value in measured.items() if value < limits[form.mirrored]]
         turns = [0.0]
         if plan.either_way >= 180 and Symmetry(180.0) in same:
             turns = [0.0, 90.0, 180.0, -90.0] if Symmetry(90.0) in same else [0.0, 180.0]
