@@ -166,7 +166,7 @@ class _ComponentLearner:
                 )
 
             verifier, old = train(self.verifiers), self.verifiers
-            if old.met_look_alikes:
+            if old.met_look_alikes and voter:  # a finer window would halve a scan's speed
                 self.verifiers = VerifierTrainer(
                     old.task, self.objects, old.settings, old.rng, fine=True
                 )
