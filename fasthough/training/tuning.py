@@ -99,7 +99,7 @@ class Tracing:
     graphic, photograph = (130, 3.0), (100, 0.0)
     least_match = 0.3  # to go on to a finer level
     # The log odds are a share of the verifier's, and so much for a match above the even one.
-    verifier_share, per_match, even_match = 0.4, 20.0, 0.68
+    verifier_share, per_match, even_match = 0.55, 20.0, 0.68
     threshold = 0.5
     max_iou, max_inside = 0.5, 0.9  # nothing shows how objects overlap, so they may
 
