@@ -163,9 +163,9 @@ def test_a_box_that_could_be_anywhere_leaves_no_background_for_its_class(write):
 
 
 def test_doubtful_labels_are_reported(write):
-    rows = table(boxes=[(label, *CAT[1:]) for label in ("cat", "Cat", "")])
+    rows = table(boxes=[(label, *CAT[1:]) for label in ("ox", "Ox", "")])
     unlabelled, spelling = load_dataset(write({"t.csv": rows, "a.jpg": None})).notes
-    assert "no label" in unlabelled and "'Cat' and 'cat'" in spelling
+    assert "no label" in unlabelled and "'Ox' and 'ox'" in spelling
 
 
 def test_splits_and_classes(write):

@@ -229,11 +229,33 @@ def test_groundtruth_folders(write):
         HEADER + HEADER + "a.jpg,cat,10,5,40,25,,",
         "a.jpg,10,5,40,25,cat",
         "a.jpg;1e1;5;40,0;25;cat;;",
+        "Cats of 2023,,,,,\n,,,,,\na.jpg,10,5,40,25,cat",
+        "sep=;\n# exported on Monday, 3 April\na.jpg;10;5;40;25;cat",
         "ImageID,LabelName,XMin,XMax,YMin,YMax,IsGroupOf\na,cat,.1,.4,.1,.5,-1",
     ],
 )
 def test_csv_as_people_save_it(write, content):
     assert boxes_in(write({"BOXES.CSV": content, "a.jpg": None})) == ONE_CAT
+
+
+def test_a_word_typed_in_two_cases_is_one_class_in_every_split(write):
+    typed = {"train": ["Nut", "Nut", "Nut", "nut", "k", "K"], "test": ["nut", "nut", "NUT"]}
+    rows = [
+        f"{split}.jpg,{name},{n},5,40,25,{split}"
+        for split, names in typed.items()
+        for n, name in enumerate(names)
+    ]
+    table = "\n".join(["file,label,x1,y1,x2,y2,split", *rows, "train.jpg,Nut,9,5,40,25,train"])
+    root = write({"t.csv": table, "train.jpg": None, "test.jpg": None})
+    train, test = (load_dataset(root, split) for split in typed)
+    assert train.classes == ["K", "Nut", "k"] and test[0].labels.tolist() == ["Nut"] * 3
+    assert "'nut' as 'Nut'" in train.notes[0] and "'K' and 'k' differ" in train.notes[1]
+    assert load_dataset(root, classes="NUT")[0].labels.tolist() == ["Nut"] * 5
+
+
+def test_a_list_of_classes_keeps_its_cases_apart(write):
+    root = write({"c.json": coco(boxes=[CAT, ("Cat", 1, 1, 9, 9)]), "a.jpg": None})
+    assert load_dataset(root).classes == ["Cat", "cat"]
 
 
 def test_csv_split_column(write):

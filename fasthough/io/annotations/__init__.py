@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -13,6 +13,7 @@ from fasthough.io.annotations.pairing import by_image
 from fasthough.io.annotations.recognition import survey
 from fasthough.io.annotations.records import Contents, Part, Record
 from fasthough.io.annotations.samples import make_samples
+from fasthough.io.annotations.spellings import alike, respelled, respellings
 from fasthough.io.annotations.splits import canonical, in_order
 from fasthough.io.annotations.values import class_name
 
@@ -53,14 +54,22 @@ def load_dataset(
     found = survey(path)
     chosen = _select(found.parts, split, path)
     contents = [part.read() for part in chosen]
+
+    def all_splits() -> Iterator[Contents]:
+        return (part.read() for part in _select(found.parts, None, path))
+
+    if spellings := respellings(contents, all_splits):
+        contents = [respelled(content, spellings) for content in contents]
     wanted = None
     if classes is not None:
-        wanted = set(map(class_name, [classes] if isinstance(classes, str) else classes))
-        _check_classes(wanted, contents, found.parts, path)
+        names = map(class_name, [classes] if isinstance(classes, str) else classes)
+        wanted = {spellings.get(name, name) for name in names}
+        _check_classes(wanted, contents, all_splits, path)
 
     finder = Finder()
     records = by_image(contents, finder)
     notes = list(dict.fromkeys(note for content in contents for note in content.notes))
+    notes += (f"{path}: read the class {old!r} as {new!r}" for old, new in spellings.items())
     samples = make_samples(records, wanted, notes)
     notes += (f"{path}: {doubt}" for doubt in _doubts_about_labels(chain(*records.values())))
     sources = (first.source for first, *_ in records.values())
@@ -96,14 +105,17 @@ def _select(parts: list[Part], split: str | None, path: object) -> list[Part]:
 
 
 def _check_classes(
-    wanted: set[str], contents: list[Contents], parts: list[Part], path: object
+    wanted: set[str],
+    contents: list[Contents],
+    all_splits: Callable[[], Iterable[Contents]],
+    path: object,
 ) -> None:
     """Refuse a misspelt class, but not one that is only absent from the chosen split."""
     if not wanted:
         raise ValueError("classes is empty; pass None to keep them all")
     if wanted <= _class_names(contents):
         return
-    known = _class_names(part.read() for part in _select(parts, None, path))
+    known = _class_names(all_splits())
     if unknown := wanted - known:
         raise ValueError(
             f"{path} has no class {', '.join(map(repr, sorted(unknown)))}: "
@@ -115,10 +127,8 @@ def _doubts_about_labels(records: Iterable[Record]) -> Iterator[str]:
     labels = {box.label for record in records for box in record.boxes if not box.ignored}
     if "" in labels and len(labels) > 1:
         yield f"some boxes have no label, and form the class {DEFAULT_LABEL!r}"
-    spellings: dict[str, str] = {}
-    for label in sorted(labels):
-        if (first := spellings.setdefault(label.casefold(), label)) != label:
-            yield f"{first!r} and {label!r} differ only in letter case, but are two classes"
+    for names in alike(labels):
+        yield f"{' and '.join(map(repr, names))} differ only in letter case, but stay apart"
 
 
 def _class_names(contents: Iterable[Contents]) -> set[str]:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fasthough.io.annotations.finding import is_picture
 from fasthough.io.annotations.shapes import (
@@ -44,10 +44,11 @@ class Header:
     """Where the header is, and the positions of the columns that matter.
 
     Attributes:
-        line: its index, or -1 where the file has none.
+        line: the index of the last line above the rows.
         angle: a column that may turn the box.
         labels: the columns whose names suggest a class.
         others: the columns whose names say nothing.
+        is_assumed: whether the file has no header, and these are the usual columns.
     """
 
     line: int
@@ -62,15 +63,16 @@ class Header:
     angle: list[int]
     labels: list[int]
     others: list[int]
+    is_assumed: bool = False
 
 
 def find_header(lines: list[str]) -> Header | None:
     for number, separator, cells in _first_rows(lines):
         if header := _interpret(number, separator, cells):
             return header
-    first = next((line for line in lines if line.strip()), "")
-    has_no_title = any(map(is_picture, re.split(r'[,;\t|"]', first)[:2]))
-    for _, separator, cells in _first_rows(lines) if has_no_title else ():
+    if (start := _first_row_without_header(lines)) is None:
+        return None
+    for _, separator, cells in _first_rows(lines[start:]):
         while len(cells) > 6 and not cells[-1]:  # A spreadsheet's empty columns
             cells.pop()
         if (
@@ -80,7 +82,19 @@ def find_header(lines: list[str]) -> Header | None:
         ):
             # RetinaNet's order, the only one that is usual without a header
             box = _FOUR_CORNERS[0].split()[: len(cells) - 2]
-            return _interpret(-1, separator, ["image", *box, "label"])
+            header = _interpret(start - 1, separator, ["image", *box, "label"])
+            return header and replace(header, is_assumed=True)
+    return None
+
+
+def _first_row_without_header(lines: list[str]) -> int | None:
+    """The first line that names an image, if those above have too few cells to name its columns."""
+    for number, line in enumerate(lines[:MAX_TITLE_LINES]):
+        cells = re.split(r'[,;\t|"]', line)
+        if any(map(is_picture, cells[:2])):
+            return number
+        if sum(bool(cell.strip()) for cell in cells) >= 4:
+            break
     return None
 
 

@@ -40,7 +40,7 @@ def parts(path: Path, split: str | None) -> list[Part]:
         if label is not None and label not in header.labels:
             notes.append(f"{path}: took the column {header.names[label]!r} as the class")
         records = _records(path, rows, header, label)
-    if header.line < 0:
+    if header.is_assumed:
         notes.append(f"{path}: has no header, and was read as {','.join(header.names)}")
     by_split = ((record.subset if header.split else split, record) for record in records)
     return parts_by_split(by_split, notes)
@@ -129,7 +129,7 @@ def _shape(row: list[str], header: Header) -> Shape:
     if cells[4:] and not any(cells[4:]):  # an upright box among turned ones
         return from_two_corners(cells[:4])
     shape = header.to_shape(cells)
-    if header.line < 0 and len(cells) == 4:
+    if header.is_assumed and len(cells) == 4:
         first, last = shape.points
         if last.real < first.real or last.imag < first.imag:
             raise ValueError(f"these are not x1,y1,x2,y2, and {_NO_HEADER}")
