@@ -41,6 +41,15 @@ def test_turned_boxes_keep_their_corners_and_their_front(write, name, degrees):
     assert sample.labels.tolist() == found.labels.tolist()
 
 
+@pytest.mark.parametrize("corners", [turned(30, (104, 25)), turned(-20, (50, -2)), turned(60) * 2])
+def test_a_yolo_box_is_cut_if_it_lies_mostly_outside_or_is_larger_than_the_image(write, corners):
+    root = write({"a.jpg": None})
+    text = as_yolo(Draft(root / "a.txt", root, (100, 50), detections([corners]), True), {"key": 0})
+    written = np.array(text.split()[1:], float).reshape(4, 2) * (100, 50)
+    assert written == pytest.approx(corners.clip(0, (100, 50)), abs=1e-3)
+    assert len(load_dataset(write({"a.txt": text}))[0].corners) == 1
+
+
 def test_results_keep_their_corners(write):
     found = detections([turned(180), turned(40, (95, 45)), turned(0, (20, 10))])
     (sample,) = load_dataset(write({"a.jpg": None, "found.jsonl": line(found)}))

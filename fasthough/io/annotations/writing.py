@@ -12,6 +12,7 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from fasthough.data import boxes
+from fasthough.data.arrays import Floats
 from fasthough.data.detections import Detections
 from fasthough.io.annotations.ledger import way_to
 
@@ -88,11 +89,20 @@ def as_yolo(draft: Draft, indices: Mapping[str, int]) -> str:
     """A turned box is four corners, as Ultralytics has them for the task `obb`."""
     found = draft.found
     upright = np.stack([boxes.centres(found.xyxy), boxes.sides(found.xyxy)], axis=1)
-    fractions = (found.corners if draft.turned else upright) / draft.size
+    fractions = _loadable(found.corners / draft.size) if draft.turned else upright / draft.size
     return "".join(
         f"{indices[label]} {' '.join(f'{value:z.6f}' for value in values.ravel())}\n"
         for label, values in zip(found.labels.tolist(), fractions, strict=True)
     )
+
+
+def _loadable(corners: Floats) -> Floats:
+    """Ultralytics takes corners beyond the image, but drops a whole file in which their bounds are
+    centred outside it, or are larger. Those alone are cut."""
+    bounds = boxes.bounds(corners)
+    measures = np.hstack([boxes.centres(bounds), boxes.sides(bounds)])
+    fits = abs(measures - 0.5).max(axis=1) <= 0.5
+    return np.where(fits[:, None, None], corners, corners.clip(0, 1))
 
 
 def _fill(parent: Element, **children: object) -> None:
