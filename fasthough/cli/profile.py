@@ -121,10 +121,12 @@ def _detection(
 ) -> _Measured:
     from fasthough.evaluation.timing import median_profile, time_interleaved
     from fasthough.io.images import read_image
+    from fasthough.runtime import profiling
 
     started = perf_counter()
-    outcomes = detector.detect_many(images, return_errors=True, **sizes)
-    readable = [images[index] for index, _ in skip_failures(images, outcomes, progress)]
+    with profiling.profile() as first_pass:
+        outcomes = detector.detect_many(images, return_errors=True, **sizes)
+        readable = [images[index] for index, _ in skip_failures(images, outcomes, progress)]
     if not readable:
         raise ValueError("no image could be read, so there is nothing to profile")
     warm_up = perf_counter() - started
@@ -133,11 +135,8 @@ def _detection(
         for image in readable:
             detector.detect(image, **sizes)
 
-    if not repeats:
-        seconds = time_interleaved({0: detect_all}, repeats=1, warm_up=False)[0].median
-        repeats = max(
-            min(_ENOUGH_FRAMES // len(readable), int(_ENOUGH_SECONDS / seconds)), _LEAST_PASSES
-        )
+    enough = min(_ENOUGH_FRAMES // len(readable), int(_ENOUGH_SECONDS / first_pass.seconds))
+    repeats = repeats or max(enough, _LEAST_PASSES)
     stages, frames = median_profile(detect_all, repeats, progress), []
     for done, image in enumerate(readable, 1):
         frame = {image: partial(detector.detect, read_image(image), **sizes)}

@@ -77,7 +77,7 @@ def median_profile(
         runs.append(stages)
 
     time_interleaved({"run": record}, repeats=repeats, warm_up=False, progress=progress)
-    runs.sort(key=lambda run: sum(total.seconds for total in run.stages.values()))
+    runs.sort(key=lambda run: run.seconds)
     return runs[(repeats - 1) // 2]
 
 

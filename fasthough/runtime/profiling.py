@@ -112,13 +112,17 @@ class Profile:
         return sum((total.counts for total in self.stages.values()), Counter())
 
     @property
+    def seconds(self) -> float:
+        """Of all stages, without compiling."""
+        return sum(total.seconds for total in self.stages.values())
+
+    @property
     def compile_seconds(self) -> float:
         """Time spent compiling kernels or loading them from the cache."""
         return sum(span.seconds for span in self.spans if span.name == "compile")
 
     def table(self, by_level: bool = False) -> str:
-        totals = self._totals(by_level)
-        whole = sum(total.seconds for total in totals.values())
+        totals, whole = self._totals(by_level), self.seconds
         lines = [f"{'stage':<22}{'level':>6}{'calls':>8}{'ms':>11}{'share':>8}  counts"]
         for (name, level), total in totals.items():
             counts = ", ".join(f"{number:,} {what}" for what, number in total.counts.items())
