@@ -111,8 +111,6 @@ class Pyramid:
         step = shrink * bin_pixels
         longest = max(TILE_PIXELS // bin_pixels, 4 * overlap)
         across, down = round(self.width / step), round(self.height / step)
-        if min(across, down) > 0 and max(across, down) <= longest:  # as below, only sooner
-            return [Tile(level, 0.0, 0.0, step, across, down, (0, 0, across, down))]
         return [
             Tile(level, left * step, top * step, step, width, height, (x1, y1, x2, y2))
             for left, width, x1, x2 in _spans(across, longest, overlap)

@@ -43,7 +43,7 @@ def report(
 
 def _outline(model: Model, rows: Candidates) -> tuple[Floats, Floats]:
     """Each one's corners and upright box, as its class was labelled."""
-    if not model.turns:  # as below, only sooner
+    if not model.turns:  # an upright rectangle is its own box
         corners = outlines(rows)
         return corners, corners[:, ::2].reshape(-1, 4)
     traits = model.parts.traits[rows["part"]]

@@ -36,9 +36,8 @@ class Glimpse(NamedTuple):
 
     def is_in_image(self, points: Ints) -> Mask:
         """Beyond the image its border repeats, which draws edges that are not there."""
-        origin, axes = self.frame[0, :ACROSS], self.frame[0, ACROSS:].reshape(2, 2)
-        xy = (points[:, :2] * CELL + CELL) @ axes + origin
-        return np.minimum(xy, (self.pyramid.width, self.pyramid.height) - xy).min(axis=1) >= 0
+        x, y = ((points[:, :2] * CELL + CELL) @ _axes(self.frame)[0] + self.frame[0, :ACROSS]).T
+        return (x >= 0) & (y >= 0) & (x <= self.pyramid.width) & (y <= self.pyramid.height)
 
 
 def glimpses(
@@ -61,22 +60,27 @@ def glimpses(
     windows["width"], windows["height"] = across * steps, down * steps
     frames = patch_frames(windows, (0.0, 0.0, float(across * bin_pixels), float(down * bin_pixels)))
     frames[:, :2] += rng.uniform(-Votes.off_centre, Votes.off_centre, (count, 2)) * steps[:, None]
-    shown = zip(views.sources, frames, pose, strict=True)
-    return [
-        _within_image(views.pyramids[source], frame, middle, own_pose, bin_pixels)
-        for source, frame, own_pose in shown
-    ]
+    pyramids = [views.pyramids[source] for source in views.sources]
+    first, last = _within_images(pyramids, frames, middle, bin_pixels)
+    frames[:, :ACROSS] += (first[:, None] * bin_pixels @ _axes(frames))[:, 0]
+    tiles = (
+        Tile(0, 0.0, 0.0, float(bin_pixels), across, down, (0, 0, across, down))
+        for across, down in (last - first).tolist()
+    )
+    places = np.column_stack([middle - first, pose])
+    return list(map(Glimpse, pyramids, tiles, frames[:, None], places[:, None]))
 
 
-def _within_image(
-    pyramid: Pyramid, frame: Floats, middle: Ints, pose: int, bin_pixels: int
-) -> Glimpse:
-    """The tile ends where the image does, as a level would: that changes the words nearby."""
-    corners = boxes.corners_of(np.array([0, 0, pyramid.width, pyramid.height])) - frame[:ACROSS]
-    axes = frame[ACROSS:].reshape(2, 2)
-    extent = np.rint(boxes.bounds(corners @ np.linalg.inv(axes) - 1) / bin_pixels).astype(int)
-    first, last = extent[:2].clip(0, middle), extent[2:].clip(middle + 1, 2 * middle + 1)
-    across, down = (last - first).tolist()
-    tile = Tile(0, 0.0, 0.0, float(bin_pixels), across, down, (0, 0, across, down))
-    moved = np.append(frame[:ACROSS] + first * bin_pixels @ axes, axes)
-    return Glimpse(pyramid, tile, moved[None], np.append(middle - first, pose)[None])
+def _within_images(
+    pyramids: list[Pyramid], frames: Floats, middle: Ints, bin_pixels: int
+) -> tuple[Ints, Ints]:
+    """Each tile's first bins and its end. It ends where its image does, as a level would: that
+    changes the words nearby."""
+    images = np.array([(0, 0, pyramid.width, pyramid.height) for pyramid in pyramids])
+    corners = (boxes.corners_of(images) - frames[:, None, :ACROSS]) @ np.linalg.inv(_axes(frames))
+    extents = np.rint(boxes.bounds(corners - 1) / bin_pixels).astype(int)
+    return extents[:, :2].clip(0, middle), extents[:, 2:].clip(middle + 1, 2 * middle + 1)
+
+
+def _axes(frames: Floats) -> Floats:
+    return frames[:, ACROSS:].reshape(-1, 2, 2)
