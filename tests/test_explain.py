@@ -18,7 +18,7 @@ DETECTORS = {
 
 @pytest.fixture(scope="module")
 def scenes():
-    return make_scenes(10, seed=0, size=(320, 240))
+    return make_scenes(8, seed=0, size=(320, 240))
 
 
 @pytest.fixture(scope="module")

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numba
 import numpy as np
 import pytest
 
@@ -63,7 +64,8 @@ def random_examples(rng):
     return images, truth, [rng.choice(["a", "b"], len(xyxy), p=[0.8, 0.2]) for xyxy in truth]
 
 
-@pytest.mark.parametrize("seed", range(12))
+# Each method once. The run with bounds checks takes other seeds, and so covers more.
+@pytest.mark.parametrize("seed", range(6, 12) if numba.config.BOUNDSCHECK else range(6))
 def test_any_settings_fit_any_boxes_and_detect_in_any_image(seed):
     rng = np.random.default_rng(seed)
     methods = (*VOTING_METHODS, None)

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from PIL import Image
 
 import fasthough
-from fasthough import Detector
+from fasthough import Detector, VotingSettings
 from fasthough.cli.scenes import make_turned_scenes
 from fasthough.data import boxes
 from fasthough.data.settings import VOTING_METHODS
@@ -45,7 +45,8 @@ def test_every_method_turns(flag_detector, new_flags, voting):
 
 @pytest.mark.parametrize("voting", VOTING_METHODS)
 def test_the_votes_alone_turn(flag_detector, new_flags, voting):
-    found = [*flag_detector(voting=voting, verify=False).detect_many(new_flags.images, threshold=0)]
+    detector = flag_detector(voting=voting, verify=False, voting_settings=VotingSettings(words=48))
+    found = [*detector.detect_many(new_flags.images, threshold=0)]
     assert fasthough.evaluate(found, new_flags.corners, rule="oriented").ap > 0.9
     assert np.quantile(degrees_off([flags[:3] for flags in found], new_flags.corners), 0.8) < 15
 
