@@ -60,11 +60,11 @@ def counts(options: Options) -> Iterator[str]:
 
 
 def dlib(options: Options) -> Iterator[str]:
-    """dlib on the jobs whose objects stand upright
+    """dlib on the jobs with upright labels
 
     The better of two settings, chosen on the test part. It has no notion of an angle.
     """
-    names = options.among(["pills", "raccoons", "pedestrians"])
+    names = options.among(name for name in FIELD if name not in ORIENTED)
     yield table(
         ["job", "dlib's AP"], ([name, percent(trials.ap(dlib_outcome(name)))] for name in names)
     )
