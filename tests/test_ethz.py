@@ -5,7 +5,7 @@ from statistics import fmean
 import pytest
 
 from bench import datasets
-from fasthough import Detector
+from fasthough import Detector, SlidingWindowDetector
 
 
 @pytest.fixture
@@ -17,6 +17,11 @@ def score(data_dir):
 def test_the_whole_detector(score):
     report = score(Detector())
     assert report.detection_rate(0.3) >= 0.93 and report.ap >= 0.92
+
+
+def test_the_sliding_window_learns_objects_as_its_windows_show_them(data_dir):
+    swans = datasets.load("swans")  # their aspects vary
+    assert swans.score(swans.detect(swans.fit(SlidingWindowDetector()))).ap >= 0.85
 
 
 def test_max_margin_votes_beat_both_baselines(data_dir):

@@ -75,4 +75,4 @@ def _blank_machine(inputs: int) -> KernelMachine:
 def _random_scout(rng: np.random.Generator) -> Scout:
     weights, looks = rng.random((OUTPUTS, 4, 8, 8)), np.array([[1.0, 1.0, 0.0]])
     linear = (weights, np.zeros(OUTPUTS), 0.0, np.zeros(SCORE), looks)
-    return Scout(0.1, 1.0, *linear, 0.0, 1.0, None, np.zeros((2, 8, 8)))
+    return Scout(0.1, 1.0, *linear, 0.0, 1.0)

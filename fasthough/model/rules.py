@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from fasthough.runtime.checks import require_number
 
@@ -47,8 +48,8 @@ class SearchRules:
     most_settled: int = 2
     worth_settling: float = -3.5
     far_behind: float = 3.0
-    # A template with these log odds is also tried the other way round. The best few that are not
-    # `sure` are tried once more on each side, this share of a side away.
+    # A template with these log odds is also tried the other way round, and verified again in its
+    # exact pose. The best few that are not `sure` are tried on each side, this share of it away.
     worth_retrying: float = -6.0
     sure: float = 3.0
     retries: int = 2
@@ -102,3 +103,26 @@ class SearchRules:
         areas = min(areas, areas**self.area_power)
         share = max(areas / max(classes - 2, 1), self.least_share)
         return math.ceil(effort * self.proposals * share)
+
+
+# Stages that learned from made scenes rank real objects less well, so more is searched; and a
+# pattern may repeat within a picture, so proposals may lie closer.
+TEMPLATE_RULES: dict[str, Any] = {
+    "lift": 1.0,
+    "depth": 3.0,
+    "reference_area": 36.0,
+    "area_power": 0.7,
+    "same_proposal": 0.8,
+    "merging": 0.0,
+}
+# The paper's search: proposals in proportion to the area, and nothing after local search.
+PLAIN_RULES: dict[str, Any] = {
+    "lift": 1.0,
+    "still_finding": -2.0,
+    "same_proposal": 0.65,
+    "area_power": 1.0,
+    "overrun": 0.0,
+    "most_rivals": 10_000,
+    "merging": 0.0,
+    "doubtful_iou": 0.0,
+}

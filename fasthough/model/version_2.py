@@ -87,8 +87,8 @@ FIELDS: dict[type, dict[str, Any]] = {
     ExactSvm: {"bias": float} | _all(Array, "support coefficients scales"),
     Template: _all(float, "width height") | _all(Array, "points starts levels rules mix"),
     Scout: _all(float, "context contrast_floor per_vote likely depth")
-    | _all(Array, "weights offsets limits looks coding")
-    | {"machine": Maybe(KernelMachine)},
+    | _all(Array, "weights offsets limits looks")
+    | {"machine": Maybe(KernelMachine), "coding": Maybe(Array)},
     Examiner: {"machine": KernelMachine}
     | _all(Array, "limits probing")
     | _all(float, "share floor settled")

@@ -38,7 +38,7 @@ class Verification(NamedTuple):
         rows = self.settled(proposals, budgets)
         for part in self.parts.templates:
             tries = self._second_tries(rows.compress(rows["part"] == part), part)
-            rows = candidates.join([rows, tries])
+            rows = self._judged_in_place(candidates.join([rows, tries]), part)
         for part in self.parts.ranged:  # corrections add up, and may leave the range of angles
             own, turns = rows["part"] == part, self.parts.components[part].orientations
             apart = turns.apart(rows["angle"][own], rows["mirrored"][own]).min(axis=1)
@@ -52,7 +52,7 @@ class Verification(NamedTuple):
         if self.parts.settles:
             with stage("settle"):
                 rows, chosen = leaders(rows, self.parts, self.rules)
-                self._score(rows, chosen, self.rules.worth_settling)
+                self._score(rows, chosen, self.rules.worth_settling, aligns=False)
         return rows
 
     def first_looks(self, proposals: Candidates, budgets: Sequence[int]) -> Candidates:
@@ -74,7 +74,9 @@ class Verification(NamedTuple):
             timing.count("proposals", len(rows))
             return rows
 
-    def _score(self, rows: Candidates, chosen: Ints, least: float = -np.inf) -> None:
+    def _score(
+        self, rows: Candidates, chosen: Ints, least: float = -np.inf, aligns: bool = True
+    ) -> None:
         """See `kernels.score` for `least`."""
         settle, canvas, parts = least > -np.inf, self.pyramid.canvas, self.parts
         scorers = parts.scorers.table
@@ -82,11 +84,9 @@ class Verification(NamedTuple):
         def work(some: Ints) -> None:
             with Laps(_LAPS_PER_ROW * len(some)) as laps:
                 score(canvas, rows, some, scorers, parts.unusual, self.sizes, least, laps)
-            for part in [] if settle else self.parts.templates:
+            for part in parts.templates if aligns else ():
                 self._align(rows, some[rows["part"][some] == part], part)
 
-        if self.workers == 1 and len(chosen) <= _ROWS_AT_ONCE:  # as below, only sooner
-            return work(chosen) if len(chosen) else None
         fewest = 1 if settle else _ROWS_FOR_A_THREAD
         each = len(chosen) if self.workers == 1 else len(chosen) // (4 * self.workers)
         each = min(max(each, fewest), _ROWS_AT_ONCE)
@@ -113,6 +113,17 @@ class Verification(NamedTuple):
         rows = candidates.join([self._untried(tries.compress(allowed), found), shifted])
         self._score(rows, np.arange(len(rows)))
         return rows
+
+    def _judged_in_place(self, rows: Candidates, part: int) -> Candidates:
+        """The verifier saw a match before it was aligned. In its exact pose, it tells it from a
+        look-alike much better."""
+        is_hopeful = (rows["part"] == part) & (rows["log_odds"] > self.rules.worth_retrying)
+        matches = distinct(rows.compress(is_hopeful), "log_odds", self.rules)
+        judged = matches.copy()  # as a look also moves them
+        self._score(judged, np.arange(len(judged)), aligns=False)
+        matches["verifier"] = judged["verifier"]
+        weigh(matches, self.parts.scorers.table)
+        return candidates.join([rows.compress(~is_hopeful), matches])
 
     def _untried(self, rows: Candidates, found: Candidates) -> Candidates:
         rows = candidates.join([found, rows])

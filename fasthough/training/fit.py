@@ -4,7 +4,6 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
@@ -14,9 +13,9 @@ from fasthough.data.dataset import fingerprint
 from fasthough.data.settings import Recipe
 from fasthough.data.summary import Choice, Grade, Summary
 from fasthough.features.codebook import Features
-from fasthough.model import MAX_CLASSES, Model
+from fasthough.model import Model
 from fasthough.model.class_model import ClassModel
-from fasthough.model.rules import SearchRules
+from fasthough.model.rules import PLAIN_RULES, TEMPLATE_RULES, SearchRules
 from fasthough.runtime.fitting import fitting
 from fasthough.runtime.interrupts import interruptible
 from fasthough.runtime.profiling import stage
@@ -33,7 +32,7 @@ from fasthough.training.plans.plan import Plan
 from fasthough.training.plans.planner import Planner
 from fasthough.training.progress import Progress, Tick, map_in_steps
 from fasthough.training.templates import with_templates
-from fasthough.training.tuning import Grading, Staging, Tracing
+from fasthough.training.tuning import Grading, Staging
 from fasthough.training.votes.footprints import Layout
 from fasthough.training.votes.vocabulary import learn_codebook
 
@@ -114,31 +113,11 @@ def _class_scenes(
 
 
 def _rules(recipe: Recipe) -> SearchRules:
-    rules = SearchRules(recipe.voting.levels_per_octave, recipe.voting.proposals)
-    if recipe.templates:
-        rules = replace(
-            rules,
-            lift=1.0,
-            depth=Tracing.depth,
-            reference_area=Tracing.reference_area,
-            area_power=Tracing.area_power,
-            same_proposal=Tracing.same_proposal,
-            merging=0.0,
-        )
-    if recipe.examines:
-        return rules
-    # The paper's search: proposals in proportion to the area, and nothing after local search.
-    return replace(
-        rules,
-        lift=1.0,
-        still_finding=-2.0,
-        same_proposal=0.65,
-        area_power=1.0,
-        overrun=0.0,
-        most_rivals=MAX_CLASSES,
-        merging=0.0,
-        doubtful_iou=0.0,
-    )
+    changes = {
+        **(TEMPLATE_RULES if recipe.templates else {}),
+        **({} if recipe.examines else PLAIN_RULES),
+    }
+    return SearchRules(recipe.voting.levels_per_octave, recipe.voting.proposals, **changes)
 
 
 def _share(

@@ -193,14 +193,15 @@ class _ComponentLearner:
             return [candidates.join([])] * len(searcher.task.scenes), None
         eager = self._assemble(voter.eager())
         passed = peaks = searcher.peaks(eager)
-        for _ in range(Scouting.rounds if scouts else 0):
-            assert scouts
-            scouts.add_negatives(passed)
-            linear = scouts.linear(voter)
-            lenient = replace(linear, looks=linear.looks - (Scouting.leniency, 0, 0))
-            passed = searcher.scouted(replace(eager, scout=lenient), peaks)
-        best = searcher.best(passed, Verifying.depth, Verifying.proposals_per_object)
-        return best, scouts.fit(voter) if scouts else None
+        scout = None
+        if scouts:
+            for _ in range(Scouting.rounds):
+                scouts.add_negatives(passed)
+                scout = scouts.linear(voter)
+                lenient = replace(scout, looks=scout.looks - (Scouting.leniency, 0, 0))
+                passed = searcher.scouted(replace(eager, scout=lenient), peaks)
+            scout = scout and scouts.with_machine(scout, voter)
+        return searcher.best(passed, Verifying.depth, Verifying.proposals_per_object), scout
 
     def _assemble(
         self, voter: Voter | None, verifier: Verifier | None = None, scout: Scout | None = None
@@ -209,9 +210,9 @@ class _ComponentLearner:
         if voter and not verifier:  # -1 for clutter and 1 for an object, as an SVM would say
             scoring = Scoring(0.0, 2 / voter.gap, -1 - 2 * voter.clutter / voter.gap)
         elif plan.recipe.examines:
-            per_vote, clutter = (
-                (Votes.share * plan.vote_trust / voter.gap, voter.clutter) if voter else (0.0, 0.0)
-            )
+            per_vote = clutter = 0.0
+            if voter and not plan.has_templates:  # beside an exact match, votes are only noise
+                per_vote, clutter = Votes.share * plan.vote_trust / voter.gap, voter.clutter
             per_size = 0.0 if plan.recipe.templates else Verifying.per_size
             usual = max(float(np.quantile(candidates.sizes(plan.placements), Verifying.usual)), 1.0)
             scoring = Scoring(1.0, per_vote, -per_vote * clutter, 0.0, per_size, usual)

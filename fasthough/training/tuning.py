@@ -86,12 +86,9 @@ class Tracing:
     points, finest_points = 160, 608
     least_contrast, least_slope = 0.4, 0.08  # of a point: against the clearest, and in balance
     faintest = 0.3  # the clearest print in the middle counts as at least this of any edge
-    # See `SearchRules`. Stages that learned from made scenes rank real objects less well.
-    depth, reference_area, area_power = 3.0, 36.0, 0.7
-    same_proposal = 0.8  # IoU; above the usual, as a pattern may repeat within a picture
     inner_share = 0.35
     rarity, direction_sharpness = 1.0, 4.0  # how far rare directions are emphasised
-    iterations = (8, 4)  # at the first level, and at the others
+    iterations = (12, 6)  # at the first level, and at the others
     span, tolerance, noise, outside = 1.5, 0.6, 0.4, 0.55  # see `kernels.align`
     # A picture without noise is a graphic, whose print recurs exactly or is another's.
     graphic_noise = 0.5
@@ -99,7 +96,8 @@ class Tracing:
     graphic, photograph = (130, 3.0), (100, 0.0)
     least_match = 0.3  # to go on to a finer level
     # The log odds are a share of the verifier's, and so much for a match above the even one.
-    verifier_share, per_match, even_match = 0.55, 20.0, 0.68
+    verifier_share, per_match, even_match = 0.55, 20.0, 0.63
+    examiner_share = 0.3  # of the verifier's score; it learns made scenes by heart
     threshold = 0.5
     max_iou, max_inside = 0.5, 0.9  # nothing shows how objects overlap, so they may
 
@@ -154,7 +152,7 @@ class Planning:
     varied_likeness = 0.25  # objects less alike than this are a kind, not copies of one thing
     shapeless_likeness = 0.07
     least_asymmetry = 0.05  # of the objects' likeness; with less, a turn or flip changes nothing
-    turned_asymmetry = 0.11  # for a flip: objects that were turned to agree agree by chance too
+    turned_asymmetry = 0.11  # for a flip: aligned objects also agree by chance
     # The held-out AP by which a costlier plan must win. Turning costs most.
     handicap, turning_handicap, mirror_handicap = 0.05, 0.12, 0.02
     most_handicap = 0.2  # of the squared AP to beat: where a plan does badly, little is at risk

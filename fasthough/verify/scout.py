@@ -60,8 +60,8 @@ class Scout(Checked):
     looks: Floats
     likely: float
     depth: float
-    machine: KernelMachine | None
-    coding: Floats
+    machine: KernelMachine | None = None
+    coding: Floats | None = None
 
     def __post_init__(self) -> None:
         require_number("a scout's context", self.context, 0, 1)
@@ -69,12 +69,11 @@ class Scout(Checked):
         own_array(self, "weights", np.float32, (OUTPUTS, range(1, 33), CHANNELS, ROWS))
         own_array(self, "offsets", np.float64, (OUTPUTS,))
         own_array(self, "looks", np.float64, (range(1, 9), TRUST + 1))
-        own_array(self, "coding", np.float32, (2, CHANNELS, ROWS), 1e6)
-        fits = (
-            self.machine.takes(self.weights[0].size)
-            if self.machine
-            else not self.looks[:, TRUST].any()
-        )
+        if self.machine:
+            own_array(self, "coding", np.float32, (2, CHANNELS, ROWS), 1e6)
+            fits = self.machine.takes(self.weights[0].size)
+        else:
+            fits = self.coding is None and not self.looks[:, TRUST].any()
         require(fits, "a scout's machine does not fit")
         require_number("a scout's depth", self.depth, 0.01, 100)
         own_limits(self)

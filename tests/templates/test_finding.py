@@ -5,6 +5,8 @@ import pytest
 
 from fasthough import Detector
 from fasthough.data.settings import VOTING_METHODS
+from fasthough.features.pyramid import Pyramid
+from fasthough.io.images import read_image
 from fasthough.search.explain import Explanation
 from tests.naive import templates as made
 from tests.naive.templates import (
@@ -48,6 +50,13 @@ def test_from_half_to_twice_the_size(detector, scale):
     pose = Pose(160.4, 120.7, 33, scale)
     found = assert_poses(detector.detect(scene([pose])), [pose])
     np.testing.assert_allclose(found.corners, [made.corners(bracket(), pose)], atol=0.7)
+
+
+def test_a_match_is_verified_in_its_exact_pose(detector):
+    search, pyramid = detector.search(), Pyramid(read_image(scene(PAIR)))
+    matches = search.run(pyramid).reported
+    again = search.verification(pyramid).first_looks(matches, [len(matches)])
+    assert len(matches) == 2 and matches["verifier"] == pytest.approx(again["verifier"])
 
 
 def test_nothing_is_found_without_the_object(detector, rng):

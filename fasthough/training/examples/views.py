@@ -75,6 +75,12 @@ class Views:
     def moved_to(self, placements: Candidates) -> Self:
         return type(self)(self.pyramids, self.sources, self.folds, placements)
 
+    def reshaped(self, aspect: float) -> Self:
+        """Each with its centre and size, and this width over height."""
+        placements, sizes = self.placements.copy(), candidates.sizes(self.placements)
+        placements["width"], placements["height"] = sizes * aspect**0.5, sizes / aspect**0.5
+        return self.moved_to(placements)
+
     def repeated(
         self, count: int, symmetries: Sequence[Symmetry], rng: np.random.Generator
     ) -> Self:

@@ -50,7 +50,10 @@ class ScoutTrainer:
         self._folds, self._machines = np.append(self._folds, views.folds), None
 
     def fit(self, voter: Voter, without_fold: int = -1) -> Scout:
-        scout = self.linear(voter, without_fold)
+        return self.with_machine(self.linear(voter, without_fold), voter, without_fold)
+
+    def with_machine(self, scout: Scout, voter: Voter, without_fold: int = -1) -> Scout:
+        """The linear scout, and a machine for its further looks where that pays."""
         # A machine would learn made scenes by heart, and turn real objects away.
         if not self.task.plan.either_way or any(scene.copies for scene in self.task.scenes):
             return scout
@@ -59,7 +62,7 @@ class ScoutTrainer:
             machine = self._machines.fit(without_fold, Scouting.machine_steering)
         offsets = machine.offsets - np.eye(OUTPUTS)[SCORE] * scout.per_vote * voter.clutter
         machine, looks = replace(machine, offsets=offsets), np.array(Scouting.machine_looks)
-        return replace(scout, machine=machine, looks=looks)
+        return replace(scout, machine=machine, coding=self._coding, looks=looks)
 
     def linear(self, voter: Voter, without_fold: int = -1) -> Scout:
         """Without a machine, which would hide the negatives that it learned from the verifier."""
@@ -80,8 +83,6 @@ class ScoutTrainer:
             np.array(Scouting.looks if plan.either_way else Scouting.upright_looks),
             Scouting.likely,
             Scouting.quarter_depth if plan.by_quarters else 1.0,
-            None,
-            self._coding,
         )
 
     def _machine_trainer(self) -> MachineTrainer:

@@ -12,7 +12,7 @@ from fasthough.runtime.profiling import stage
 from fasthough.training.examples.disturbances import disturb
 from fasthough.training.examples.task import Task
 from fasthough.training.examples.views import Views
-from fasthough.training.tuning import Examining, LookAlikes, Verifying
+from fasthough.training.tuning import Examining, LookAlikes, Tracing, Verifying
 from fasthough.training.verifier.examiner import ExaminerTrainer
 from fasthough.training.verifier.kernel_svm import choose_knots, intersection_gram, train_svm
 from fasthough.training.verifier.look_alikes import differ, suspects
@@ -48,6 +48,10 @@ class VerifierTrainer:
         needs_more = (fine or len(plan.symmetries) > 1) and len(objects) < Verifying.plenty
         count = len(objects) * each * (1 + needs_more)
         views = objects.repeated(count, plan.symmetries, rng)
+        if not (
+            plan.recipe.method or plan.recipe.refine
+        ):  # a scan meets all in windows of one shape
+            views = views.reshaped(self.aspect)
         self._jitter = jitter = Verifying.jitter._replace(turn=Verifying.jitter.turn * plan.leans)
         is_copy = np.diff(views.sources, prepend=-1) == 0
         self.features = self._describe(views.jittered(jitter, rng, is_copy * 1.0))
@@ -59,7 +63,8 @@ class VerifierTrainer:
         self._finest = slice(self.hog.across * self.hog.down)
         self._examiners = None
         if plan.recipe.examines:
-            share = LookAlikes.examiner_share if fine else Examining.share
+            usual = Tracing.examiner_share if plan.has_templates else Examining.share
+            share = LookAlikes.examiner_share if fine else usual
             self._examiners = ExaminerTrainer(
                 plan, objects, lambda v: self._describe(v)[:, self._finest], share, rng
             )
