@@ -105,13 +105,14 @@ class SearchRules:
         return math.ceil(effort * self.proposals * share)
 
 
-# Stages that learned from made scenes rank real objects less well, so more is searched; and a
-# pattern may repeat within a picture, so proposals may lie closer.
+# Stages that learned from made scenes rank real objects less well, so more is searched at first,
+# and less later. A pattern may repeat within a picture, so proposals may lie closer.
 TEMPLATE_RULES: dict[str, Any] = {
     "lift": 1.0,
     "depth": 3.0,
     "reference_area": 36.0,
     "area_power": 0.7,
+    "patience": 6,
     "same_proposal": 0.8,
     "merging": 0.0,
 }
