@@ -29,11 +29,11 @@ WHOLE_CURVE = -1.0  # the least margin for a curve; 0 is each peer's ordinary th
 FIT_SETTING = Setting(80, 10)
 RACE_WINDOW = 64
 _WIDER = [Setting(80, c, rescale=rescale) for c in (3, 10, 40) for rescale in (True, False)]
-SMALL_OBJECTS = ("planes", "floor_plans")  # a larger window would enlarge them fivefold
+SMALL_WINDOWS = {"planes": 40, "floor_plans": 48}  # 64 px would enlarge these images fivefold
 SEARCHED = {
     **dict.fromkeys(SHAPES, (Setting(64, 10), *_WIDER)),
     **dict.fromkeys((*CARS, "bccd", "chess", *FIELD), (Setting(64, 10), Setting(80, 10))),
-    **dict.fromkeys(SMALL_OBJECTS, (Setting(40, 10), Setting(40, 100))),
+    **{name: (Setting(side, 10), Setting(side, 100)) for name, side in SMALL_WINDOWS.items()},
     "faces": tuple(Setting(window, c, True) for window in (64, 80) for c in (1, 5, 25)),
 }
 MAX_TRAINING_PIXELS = 20e6  # per class, after rescaling
@@ -121,7 +121,7 @@ def training_scenes(benchmark: Benchmark, label: str, window: int) -> list[Scene
     if benchmark.name in CARS:
         scenes = mosaics(scenes)
     zoom = window / _smallest(benchmark, label)
-    most = np.inf if benchmark.name in SMALL_OBJECTS else MAX_TRAINING_PIXELS
+    most = np.inf if benchmark.name in SMALL_WINDOWS else MAX_TRAINING_PIXELS
     scenes.sort(key=lambda scene: not len(scene[1]))
     pixels = np.cumsum([image.shape[0] * image.shape[1] * zoom**2 for image, _ in scenes])
     kept = scenes[: np.count_nonzero(pixels <= most)]
