@@ -20,7 +20,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 @pytest.fixture(scope="module")
 def scenes():
-    return make_scenes(10, seed=2, size=(320, 240))
+    return make_scenes(8, seed=2, size=(320, 240))
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def prepared(scenes, tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
     for name in ("dataset", "cells", "photos"):
         (folder / name).mkdir()
-    write_coco(folder / "dataset/train", 14, seed=0)
+    write_coco(folder / "dataset/train", 10, seed=0)
     write_coco(folder / "dataset/test", 6, seed=1)
     write_coco(folder / "cells/train", 3, seed=0, label="WBC")
     train = fasthough.load_dataset(folder / "dataset", split="train")

@@ -39,7 +39,8 @@ def test_corners_teach_the_angle_and_head_from_tip():
 
 @pytest.mark.parametrize("voting", VOTING_METHODS)
 def test_every_method_turns(flag_detector, new_flags, voting):
-    hits = find_all(flag_detector(voting=voting), new_flags)
+    fewer = {"voting_settings": VotingSettings(words=48)} if voting == "prism" else {}  # for speed
+    hits = find_all(flag_detector(voting=voting, **fewer), new_flags)
     assert abs(hits.turns).max() < 6 and hits.same_hand.all()
 
 

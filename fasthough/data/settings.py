@@ -112,6 +112,10 @@ class Recipe:
     refine: bool = False  # whether a sliding window's best windows are verified again
 
     @property
+    def only_scans(self) -> bool:
+        return not (self.method or self.refine)
+
+    @property
     def examines(self) -> bool:
         """Whether proposals are verified by more than the paper's local search."""
-        return bool(self.verifier and not self.verifier.plain and (self.method or self.refine))
+        return bool(self.verifier and not self.verifier.plain and not self.only_scans)

@@ -48,9 +48,7 @@ class VerifierTrainer:
         needs_more = (fine or len(plan.symmetries) > 1) and len(objects) < Verifying.plenty
         count = len(objects) * each * (1 + needs_more)
         views = objects.repeated(count, plan.symmetries, rng)
-        if not (
-            plan.recipe.method or plan.recipe.refine
-        ):  # a scan meets all in windows of one shape
+        if plan.recipe.only_scans:  # it meets all objects in windows of one shape
             views = views.reshaped(self.aspect)
         self._jitter = jitter = Verifying.jitter._replace(turn=Verifying.jitter.turn * plan.leans)
         is_copy = np.diff(views.sources, prepend=-1) == 0
