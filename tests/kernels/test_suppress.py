@@ -14,7 +14,7 @@ def assert_greedy(rows, corners, limits, image=UNCUT):
     assert suppressors(rows, limits, image).tolist() == naive.suppressors(rows, corners, *limits)
 
 
-@pytest.mark.parametrize("count", [0, 1, 2, 30, 150])
+@pytest.mark.parametrize("count", [0, 1, 2, 30, 300])
 @pytest.mark.parametrize("spread", [(0, 0), (50, 50), (1000, 1), (1e5, 1e5)])
 def test_suppression_is_greedy(rng, count, spread):
     xyxy = boxes.around(rng.normal(0, spread, (count, 2)), np.exp(rng.uniform(-1, 5, (count, 2))))

@@ -23,7 +23,7 @@ def test_two_images_of_teapots_train_a_usable_model(teapots, new_teapots):
     "detector", [*map(Detector, VOTING_METHODS), SlidingWindowDetector()], ids=repr
 )
 def test_objects_on_blank_backgrounds(detector):
-    images, truth = shape_scenes(6, seed=5, each=1, clutter=0)
+    images, truth = shape_scenes(4, seed=5, each=1, clutter=0)
     detector.fit([*images, np.zeros((90, 90))], [*truth, NO_BOXES])
     for image, xyxy in zip(*shape_scenes(3, seed=6, clutter=0), strict=True):
         assert_finds(detector.detect(image), xyxy)
